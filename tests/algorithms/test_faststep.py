@@ -98,11 +98,35 @@ def test_the_cut_keeps_no_tied_products_that_do_not_all_fit(room):
 def test_a_run_matches_its_twin(shape, restore, gradient):
     T = random_matrix(*shape, 0.3)
     options = {"restore": restore, "attempts": 2}
-    ours = factorize(T, 3, "faststep", 1, gradient=gradient, max_sweeps=6, **options)
+    ours = factorize(
+        T, 3, "faststep", 1, gradient=gradient, max_sweeps=6, calibrate=False, **options
+    )
     rng = np.random.default_rng(1)
     expected = twin.faststep(T, 3, rng, sweeps=6, exact=gradient == "exact", **options)
     assert expected.max() > 0.5
     np.testing.assert_allclose(ours.A @ ours.B, expected, rtol=0.02, atol=0.005)
+
+
+@pytest.mark.parametrize("k", [1, 2])
+def test_calibrating_finds_the_threshold_with_the_fewest_errors(k):
+    T = load_dataset("zoo")
+    plain, calibrated = (factorize(T, k, "faststep", calibrate=on) for on in (False, True))
+    sums = plain.A @ plain.B
+    fewest = min(np.sum((sums >= cut) != T) for cut in np.linspace(0.5, 1.5, 1025))
+    assert calibrated.errors == fewest < plain.errors
+
+
+def test_the_threshold_is_not_lowered_towards_cells_that_are_not_stored(monkeypatch):
+    monkeypatch.setattr(objective, "SAMPLED_BLOCKS", 1)
+    T = np.zeros((400, 40), bool)
+    T[:8, 0] = True
+    start = np.full((1, 440), 4, np.float32)  # every product is 16, just short of the threshold
+    state = objective.Objective(
+        BitMatrix.from_dense(T), start, np.random.default_rng(0), 20, "auto"
+    )
+    state.blocks.trial_sums[1:] = 0  # leaves only ones at 16 among the stored cells
+    assert not state.complete
+    assert state.best_threshold() == 20
 
 
 @pytest.mark.parametrize("transposed", [False, True])

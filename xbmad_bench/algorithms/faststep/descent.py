@@ -39,6 +39,7 @@ def faststep(
     threshold: Annotated[float, msgspec.Meta(ge=0.01, le=1000)] = 20.0,
     gradient: Gradient = "auto",
     restore: bool = True,
+    calibrate: bool = True,
     attempts: Annotated[int, msgspec.Meta(ge=1, le=100)] = 11,
     min_sweeps: Count = 20,
     max_sweeps: Count | None = None,
@@ -48,6 +49,7 @@ def faststep(
     """Gradient descent on a logistic loss, for real factors whose product is thresholded.
 
     With `restore` off, a rejected step stays in the result, as in the authors' program.
+    `calibrate` ends by moving the threshold to where the fewest cells are wrong.
     The approximate gradient counts only the zeros with the largest products. `auto` is the exact
     one, but on a large sparse matrix it leaves out the blocks of zeros far below the threshold.
     """
@@ -78,6 +80,8 @@ def faststep(
             break
         previous = current
         objective.drop_idle_blocks()
+    if calibrate:
+        threshold = objective.best_threshold()
     scaled = objective.trial.astype(float) / math.sqrt(threshold)
     return scaled[:, left].T, scaled[:, right]
 
@@ -124,6 +128,7 @@ faststep_2019 = faststep.variant(
     options={
         "gradient": "approximate",
         "restore": False,
+        "calibrate": False,
         "attempts": 5,
         "min_sweeps": 5,
         "absolute_gain": 10.0,

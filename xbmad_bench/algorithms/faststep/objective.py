@@ -15,6 +15,7 @@ Gradient: TypeAlias = Literal["auto", "exact", "approximate"]
 
 SAMPLED_BLOCKS = 2**17
 _BYTES_PER_BLOCK = 120
+_THRESHOLDS_EACH_WAY = 512
 
 
 class Objective:
@@ -50,7 +51,7 @@ class Objective:
         self.cuts = np.full(len(start), np.inf, np.float32)
         for s, component in enumerate(start):
             self.cuts[s] = self.admit(component)
-        passes.fill(self.blocks, 0, self.blocks.trial_sums, self.trial, self.cuts)
+        passes.fill(self.blocks, self.blocks.trial_sums, self.trial, self.cuts)
 
     def _store_first_blocks(self, rng: np.random.Generator, everything: bool) -> None:
         occupied = int(np.count_nonzero(self.bytes))
@@ -132,8 +133,8 @@ class Objective:
         self.stored[numbers] = True
         added = self._blocks(numbers)
         if self.trial is not self.accepted:
-            passes.fill(added, 0, added.accepted_sums, self.accepted, self.cuts)
-        passes.fill(added, 0, added.trial_sums, self.trial, self.cuts)
+            passes.fill(added, added.accepted_sums, self.accepted, self.cuts)
+        passes.fill(added, added.trial_sums, self.trial, self.cuts)
         first = len(self.blocks.ones)
         self.blocks = self.blocks.followed_by(added)
         if self.exact:
@@ -181,6 +182,19 @@ class Objective:
             np.packbits(self.blocks.trial_sums >= self.threshold, bitorder="little"),
             self.blocks.ones,
         )
+
+    def best_threshold(self) -> float:
+        """The threshold, within half of the loss's own, at which the trial has fewest errors."""
+        sums = self.blocks.trial_sums.reshape(-1)
+        ones = np.unpackbits(self.blocks.ones, bitorder="little").view(bool)
+        bins, span = 2 * _THRESHOLDS_EACH_WAY, (self.threshold / 2, self.threshold * 3 / 2)
+        cells, edges = np.histogram(sums, bins, span)
+        # Raising the threshold past a cell makes a one wrong and a zero right.
+        rises = np.append(0, np.cumsum(2 * np.histogram(sums[ones], bins, span)[0] - cells))
+        offsets = np.arange(bins + 1) - _THRESHOLDS_EACH_WAY
+        # A lower threshold could be reached by cells that are not stored.
+        allowed = slice(0 if self.complete else _THRESHOLDS_EACH_WAY, None)
+        return float(edges[allowed][np.lexsort((abs(offsets[allowed]), rises[allowed]))[0]])
 
     def _loss(self, span: tuple[int, int], s: int, new: Reals, cut: float, limit: float) -> float:
         old, old_cut = self.trial[s], float(self.cuts[s])

@@ -76,9 +76,9 @@ def _vote(products: Reals, cut: float) -> Reals:
 
 
 @kernel
-def fill(blocks: Blocks, first: int, sums: Reals, components: Reals, cuts: Reals) -> None:
-    """Compute `sums` and the votes afresh, from block `first` on."""
-    for block in range(first, len(blocks.ones)):
+def fill(blocks: Blocks, sums: Reals, components: Reals, cuts: Reals) -> None:
+    """Compute `sums` and the votes afresh."""
+    for block in range(len(blocks.ones)):
         summed = votes = spread(0)
         for s in range(len(components)):
             products = _products(blocks, block, components, s * components.shape[1])
