@@ -1,10 +1,13 @@
 import numpy as np
 import pytest
-from naive.search import Dense, combine
+from naive.search import Dense, combine, lightest_sum
 
 from xbmad_bench.algorithms.search import moves, starts
+from xbmad_bench.algorithms.search.choices import pliant_line
 from xbmad_bench.algorithms.search.descent import KEEP, vote
 from xbmad_bench.algorithms.search.problem import Solution, reduce, unreduced
+from xbmad_bench.algorithms.search.rebase import unearth
+from xbmad_bench.algorithms.search.recode import recode_cell
 from xbmad_bench.algorithms.search.state import BASIS, MEMBERS, settle
 from xbmad_bench.algorithms.search.walk import Walker
 from xbmad_bench.bits.matrix import BitMatrix
@@ -99,6 +102,46 @@ def test_a_vote_flips_the_cells_that_gain(xor, gaps, slots):
     vote(state, slots[0], slots[-1], KEEP)
     assert np.array_equal(factors_of(state)[0], Dense(problem, xor).vote(before, usage, slots))
     assert not np.array_equal(factors_of(state)[0], before)
+
+
+@both_algebras
+@with_and_without_gaps
+def test_the_pliant_line_is_the_cheapest_to_toggle_before_a_new_vote(xor, gaps):
+    problem = unreduced(random_matrix((150, 14), gaps))
+    dense, walker = Dense(problem, xor), loaded_walker(problem, xor, 6)
+    walker.walk(6, 1)
+    basis, usage = factors_of(walker.state)
+    for slot in np.flatnonzero(usage.any(axis=1)):
+        costs = [dense.cost_after_toggle(basis, usage, slot, line) for line in range(14)]
+        assert pliant_line(walker.state, slot, 8) == np.argmin(costs)
+
+
+@pytest.mark.parametrize("on_lines", [True, False])
+def test_a_light_sum_of_heavy_factors_is_unearthed_and_the_product_kept(on_lines):
+    problem = unreduced(random_matrix((64, 64), 0))
+    rng = np.random.default_rng(0)
+    hiding, other = rng.random((2, 6, 64)) < 0.5
+    hiding[5] = np.logical_xor.reduce(hiding[:5]) ^ (np.arange(64) < 3)
+    basis, usage = (other, hiding) if on_lines else (hiding, other)
+    walker, sizes = loaded_walker(problem, True, 6), []
+    for _ in range(10):
+        walker.load(Solution(0, pack(basis), usage))
+        settle(walker.state, False)
+        slot = unearth(walker.state, on_lines)
+        after = factors_of(walker.state)
+        assert np.array_equal(combine(*after, True)[:, :64], combine(basis, usage, True))
+        sizes.append(after[on_lines][slot].sum())
+    assert min(sizes) == lightest_sum(hiding) == 3
+
+
+def test_recoding_one_cell_mends_all_that_miss_the_same_factors():
+    usage = np.random.default_rng(0).random((4, 40)) < 0.5
+    cells = np.repeat(np.logical_xor.reduce(usage)[:, None], 100, axis=1)
+    walker = loaded_walker(unreduced(BitMatrix.from_dense(cells)), True, 4)
+    walker.load(Solution(0, pack(np.eye(4, 100, dtype=bool)), usage))
+    settle(walker.state, False)
+    recode_cell(walker.state)
+    assert 0 < walker.state.tally["cost"][0] < 4 * 40
 
 
 def test_the_exact_start_uses_lines_as_they_are():

@@ -35,6 +35,12 @@ class Dense:
             gains &= basis[slots[0]] != basis[slots[1]]
         return np.where(gains, flipped, basis)
 
+    def cost_after_toggle(self, basis, usage, slot, line):
+        """The cost once the line has joined or left the factor, and its cells have voted again."""
+        toggled = usage.copy()
+        toggled[slot, line] ^= True
+        return self.costs(self.vote(basis, toggled, [slot]), toggled).sum()
+
     def is_polished(self, basis, usage):
         """Whether no single bit of either factor can gain."""
         line_costs = self.costs(basis, usage).sum(axis=1)
@@ -46,6 +52,12 @@ class Dense:
             if (self.vote(basis, usage, [slot]) != basis).any():
                 return False
         return True
+
+
+def lightest_sum(rows):
+    """The fewest ones in a GF(2) sum of two or more of the rows."""
+    choices = [terms for terms in product([False, True], repeat=len(rows)) if sum(terms) > 1]
+    return combine(rows, np.transpose(choices), True).sum(axis=1).min()
 
 
 def optimum(T, k, xor):

@@ -2,17 +2,22 @@
 
 from typing import Any
 
+from xbmad_bench.algorithms.search.descent import FLIP, NO_LIMIT, poll
 from xbmad_bench.algorithms.search.rebase import best_mix
 from xbmad_bench.algorithms.search.state import (
     BASIS,
+    CHANGE,
     MEMBERS,
     State,
     below,
     next_bit,
     random_bit,
     toggled_cost,
+    weigh,
 )
 from xbmad_bench.bits.jit import inline, step
+from xbmad_bench.bits.lanes import broadcast, load, total
+from xbmad_bench.bits.words import LANE, ZERO, get_bit
 
 
 @inline
@@ -40,6 +45,54 @@ def neighbour(s: State, slot: int) -> int:
         if other != slot:
             return other
     return random_factor(s)
+
+
+@step
+def overlapper(s: State, slot: int) -> int:
+    """A factor that shares a cell with this one, or else any."""
+    cell, chosen, met = random_bit(s.tally, s.planes, BASIS + slot), random_factor(s), 0
+    for other in range(len(s.factor) if cell >= 0 else 0):
+        if other != slot and get_bit(s.planes, BASIS + other, cell):
+            met += 1
+            chosen = other if below(s.tally, met) == 0 else chosen
+    s.tally[0]["work"] += len(s.factor)
+    return chosen
+
+
+@step
+def relative(s: State, slot: int) -> int:
+    return neighbour(s, slot) if below(s.tally, 4) else overlapper(s, slot)
+
+
+@step
+def pliant_line(s: State, slot: int, eighths: int) -> int:
+    """Of a share of the lines, the one that is cheapest to toggle if it may settle the ties.
+
+    Where the members' vote on a cell is tied, the basis can follow the line at no cost to them.
+    Descent misses that gain, as it changes either the members or the basis.
+    """
+    planes, tally = s.planes, s.tally[0]
+    poll(s, slot, slot, FLIP)
+    chosen, least = below(s.tally, len(s.line)), NO_LIMIT
+    for j in range(len(s.line)):
+        if below(s.tally, 8) >= eighths:
+            continue
+        line, member = s.line[j], get_bit(s.sets, MEMBERS + slot, j)
+        cost, relief = broadcast(ZERO), broadcast(ZERO)
+        for word in range(0, planes.shape[1], LANE):
+            cells, tied = load(planes, BASIS + slot, word), load(planes, CHANGE, word)
+            wrong, free = load(planes, line["wrong"], word), load(planes, line["free"], word)
+            if member:  # without its vote, the others win the ties in which it was right
+                sole = cells & load(planes, line["sole"], word)
+                cost += weigh(planes, word, wrong ^ sole)
+                relief += weigh(planes, word, tied & ~wrong & (sole | ~cells & free))
+            else:
+                cost += weigh(planes, word, (wrong ^ (cells & free)) & ~(tied & free))
+        rise = line["weight"] * (total(cost) - total(relief) - line["cost"])
+        if rise < least:
+            chosen, least = j, rise
+        tally["work"] += 8 + 2 * tally["lanes"]
+    return chosen
 
 
 @step

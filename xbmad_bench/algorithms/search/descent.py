@@ -24,13 +24,13 @@ from xbmad_bench.bits.vote import full_add
 from xbmad_bench.bits.words import LANE, ONE, ZERO, flip_bit, get_bit, lowest_bit
 
 # What a tie does to a cell of a basis, or to a member.
-KEEP, SHAKE, FILL, CLEAR = range(4)
+KEEP, SHAKE, FILL, CLEAR, FLIP = range(5)
 NO_LIMIT = 2**62
 
 
 @step
-def vote(s: State, slot: int, partner: int, ties: int) -> None:
-    """Flip each cell of the basis where that lowers the cost of the members.
+def poll(s: State, slot: int, partner: int, ties: int) -> bool:
+    """Set the row CHANGE where flipping the basis lowers the members' cost. Says if it ever does.
 
     With a partner other than `slot`, the cell flips in both bases or in neither. Each member
     casts two votes on a cell: both for if it gains, both against if it loses, else one each way.
@@ -53,7 +53,7 @@ def vote(s: State, slot: int, partner: int, ties: int) -> None:
     if not voters:
         ties = CLEAR if partner == slot else KEEP
     plain, swap = tally["plain"], partner != slot and not tally["xor"]
-    noise = broadcast(random_word(s.tally) if ties == SHAKE else ZERO)
+    noise = broadcast(random_word(s.tally) if ties == SHAKE else ~ZERO if ties == FLIP else ZERO)
     changed = broadcast(ZERO)
     for word in range(0, planes.shape[1], LANE):
         cells = load(planes, BASIS + slot, word)
@@ -88,7 +88,13 @@ def vote(s: State, slot: int, partner: int, ties: int) -> None:
         store(planes, CHANGE, word, wins)
         changed |= wins
     tally["work"] += 40 + 4 * voters + (12 + (2 if plain else 4) * voters) * tally["lanes"]
-    if any_bit(changed):
+    return any_bit(changed)
+
+
+@step
+def vote(s: State, slot: int, partner: int, ties: int) -> None:
+    """Flip the cells that win the `poll`."""
+    if poll(s, slot, partner, ties):
         change_basis(s, slot)
         if partner != slot:
             change_basis(s, partner)

@@ -5,16 +5,19 @@ from xbmad_bench.algorithms.search.choices import (
     expendable_factor,
     in_use,
     neighbour,
+    overlapper,
+    pliant_line,
     random_factor,
     rank_of,
+    relative,
 )
 from xbmad_bench.algorithms.search.descent import CLEAR, KEEP, NO_LIMIT, SHAKE, decode, polish, vote
-from xbmad_bench.algorithms.search.rebase import lighten, mix, pivot
+from xbmad_bench.algorithms.search.rebase import lighten, mix, pivot, unearth
 from xbmad_bench.algorithms.search.recode import recode_cell
 from xbmad_bench.algorithms.search.state import (
     BASIS,
     CHANGE,
-    MEMBERS,
+    STALE_FACTORS,
     TOUCHED,
     Packed,
     State,
@@ -32,20 +35,21 @@ from xbmad_bench.bits.words import LANE, Words, get_bit
 REPLACE = 0  # drop one to three related factors, then add as many
 GROW = 1  # add one or two factors, then drop as many
 BORROW = 2  # the same, with factors of another solution
-NUDGE = 3  # toggle a member and vote again
+NUDGE = 3  # toggle a member or two, and vote again
 RECODE = 4  # take a line out of some factors and let it choose again
 SWAP = 5  # let cells change two factors at once
 REBASE = 6  # change the basis around one factor
-PROBE = 7  # offer the lines sums of many factors
-CELL = 8  # search for one cell's best factors
-EXTEND = 9  # add a factor
-SHRINK = 10  # drop the cheapest factors
-RESTATE = 11  # change the whole basis
-POLISH = 12
-TIDY = 13  # make the factors sparse, and clear what makes no difference
+UNEARTH = 7  # bring out a light sum of factors, then replace or nudge that
+PROBE = 8  # offer the lines sums of many factors
+CELL = 9  # search for one cell's best factors
+EXTEND = 10  # add a factor
+SHRINK = 11  # drop the cheapest factors
+RESTATE = 12  # change the whole basis
+POLISH = 13
+TIDY = 14  # make the factors sparse, and clear what makes no difference
 
 #: Each algebra's shares of the work for the moves up to CELL, by whether it is XOR.
-SHARES = {True: [9, 9, 5, 4, 2, 2, 5, 1, 2], False: [6, 6, 3, 3, 1, 1, 0, 0, 0]}
+SHARES = {True: [9, 9, 3, 6, 2, 3, 2, 8, 2, 2], False: [6, 6, 3, 3, 1, 1, 0, 0, 0, 0]}
 #: The factors that a move may hold beyond the rank.
 SPARE_SLOTS = 2
 
@@ -99,14 +103,33 @@ def _unsettle_line(s: State) -> int:
 
 
 @step
+def _nudge(s: State, slot: int, ties: int) -> None:
+    """The cells answer a toggle before the lines do, or its line would only toggle back."""
+    for turn in range(1 + (below(s.tally, 8) < 3)):
+        if turn and below(s.tally, 2):
+            slot = overlapper(s, slot)
+        toggle(s, slot, pliant_line(s, slot, 4 if turn else 1 + below(s.tally, 8)))
+        vote(s, slot, slot, ties)
+    other = next_bit(s.sets, STALE_FACTORS, 0)
+    while other >= 0 and not s.stop[0]:
+        if other != slot:
+            vote(s, other, other, ties)
+            vote(s, other, slot, KEEP)
+        other = next_bit(s.sets, STALE_FACTORS, other + 1)
+
+
+@step
 def make_move(s: State, move: int, rank: int, donor: Packed, limit: int) -> None:
     """Ends at `rank` or less. It gives up early once the cost is unlikely to reach `limit`."""
     tally, xor = s.tally, s.tally[0]["xor"] != 0
     slot, newest, adds = random_factor(s), -1, 0
     ties = below(tally, 4) if move < POLISH else CLEAR if move == TIDY else KEEP
+    if move == UNEARTH:
+        slot = unearth(s, below(tally, 4) > 0)
+        move = REPLACE if below(tally, 8) < 5 else NUDGE if below(tally, 2) else POLISH
     if move == REPLACE:
         for _ in range(1 + below(tally, 3) * below(tally, 2)):
-            other = neighbour(s, slot)
+            other = relative(s, slot)
             if xor and below(tally, 3) > 0:
                 lighten(s, slot, True)
             assign(s, slot, -1, -1)
@@ -119,9 +142,7 @@ def make_move(s: State, move: int, rank: int, donor: Packed, limit: int) -> None
     elif move == EXTEND:
         adds = 1
     elif move == NUDGE:
-        j = random_bit(tally, s.sets, MEMBERS + (neighbour(s, slot) if below(tally, 2) else slot))
-        toggle(s, slot, j if j >= 0 and below(tally, 3) else below(tally, len(s.line)))
-        vote(s, slot, slot, ties)
+        _nudge(s, slot, ties)
     elif move == RECODE:
         decode(s, -1, _unsettle_line(s), KEEP)
         decode(s, -1, -1, KEEP)
@@ -138,7 +159,7 @@ def make_move(s: State, move: int, rank: int, donor: Packed, limit: int) -> None
             pivot(s, slot, on_lines)
     elif move == PROBE:
         for _ in range(16):
-            other = random_factor(s)
+            other = overlapper(s, slot) if below(tally, 2) else random_factor(s)
             if other != slot:
                 mix(s, slot, other)
                 decode(s, slot, -1, KEEP)
@@ -170,7 +191,7 @@ def make_move(s: State, move: int, rank: int, donor: Packed, limit: int) -> None
     for _ in range(excess):
         rebase = xor and (move == SHRINK or below(tally, 3) > 0)
         if newest >= 0 and below(tally, 2):
-            slot = neighbour(s, newest)
+            slot = relative(s, newest)
         else:
             rivals = len(s.factor) if move == SHRINK else below(tally, 4 + len(s.factor) // 4)
             slot = expendable_factor(s, rivals, newest, rebase)
@@ -181,7 +202,7 @@ def make_move(s: State, move: int, rank: int, donor: Packed, limit: int) -> None
 
     # The factors before the move had many swaps to settle in, so a near miss gets some too.
     before = tally[0]["cost"]
-    if move <= NUDGE and 0 < 20 * rank * (before - limit) < limit:
+    if move <= NUDGE and 0 < 8 * rank * (before - limit) < limit:
         slot = next_bit(s.sets, TOUCHED, 0)
         while slot >= 0 and not s.stop[0]:
             for _ in range(2):

@@ -5,14 +5,17 @@ from xbmad_bench.algorithms.search.state import (
     MEMBERS,
     REAL,
     State,
+    below,
     flip_basis,
     flip_member,
+    mark,
     next_bit,
     random_bit,
     toggled_cost,
 )
 from xbmad_bench.bits.jit import step
-from xbmad_bench.bits.words import get_bit, popcount
+from xbmad_bench.bits.lanes import clear_line, copy_line, count_ones, xor_line
+from xbmad_bench.bits.words import LANE, get_bit, popcount
 
 
 @step
@@ -34,6 +37,49 @@ def pivot(s: State, slot: int, on_line: bool) -> None:
     for other in range(len(s.factor) if place >= 0 else 0):
         if other != slot and get_bit(rows, first + other, place):
             mix(s, slot if on_line else other, other if on_line else slot)
+
+
+@step
+def fuse(s: State, terms: int, on_lines: bool) -> int:
+    """Give one factor of the set `terms` the sum of all their members, or bases. Returns it."""
+    slot = random_bit(s.tally, s.sets, terms)
+    other = next_bit(s.sets, terms, 0)
+    while other >= 0:
+        if other != slot:
+            mix(s, other if on_lines else slot, slot if on_lines else other)
+        other = next_bit(s.sets, terms, other + 1)
+    return slot
+
+
+@step
+def unearth(s: State, on_lines: bool) -> int:
+    """Find a light sum of several factors' members, or bases, and `fuse` them.
+
+    This is information-set decoding: after elimination on random pivots, a light sum is likely
+    to be one of the rows, even if every sum of fewer of its terms is heavy and hides it.
+    """
+    sets, tally, slots = s.sets, s.tally, len(s.factor)
+    rows, first = (sets, MEMBERS) if on_lines else (s.planes, BASIS)
+    sums, terms, lanes = first + 2 * slots, MEMBERS + 3 * slots, rows.shape[1] // LANE
+    for slot in range(slots):
+        copy_line(rows, sums + slot, rows, first + slot)
+        clear_line(sets, terms + slot)
+        mark(sets, terms + slot, slot)
+    for slot in range(slots):
+        place = -1 if s.stop[0] else random_bit(tally, rows, sums + slot)
+        for other in range(slots if place >= 0 else 0):
+            if other != slot and get_bit(rows, sums + other, place):
+                xor_line(rows, sums + other, rows, sums + slot)
+                xor_line(sets, terms + other, sets, terms + slot)
+                tally[0]["work"] += 4 + lanes
+    tally[0]["work"] += slots * (20 + slots + 2 * lanes)
+    chosen, least, eighths = below(tally, slots), 64 * rows.shape[1], 1 + below(tally, 8)
+    for slot in range(slots):
+        if count_ones(sets, terms + slot) > 1 and below(tally, 8) < eighths:
+            size = count_ones(rows, sums + slot)
+            if size < least:
+                chosen, least = slot, size
+    return fuse(s, terms + chosen, on_lines)
 
 
 @step

@@ -1,20 +1,22 @@
 """Over GF(2), choosing a cell's factors is decoding in a linear code, where descent gets stuck."""
 
 from xbmad_bench.algorithms.search.choices import costly_line
+from xbmad_bench.algorithms.search.descent import KEEP, vote
+from xbmad_bench.algorithms.search.rebase import fuse
 from xbmad_bench.algorithms.search.state import (
     CELL_ERRORS,
     CELL_KNOWN,
-    CHANGE,
+    FLIPPED,
+    FLIPPED_AT_BEST,
     MEMBERS,
     State,
     below,
-    change_basis,
     mark,
     random_bit,
 )
 from xbmad_bench.bits.jit import step
-from xbmad_bench.bits.lanes import broadcast, clear_line, counts, load, total, xor_line
-from xbmad_bench.bits.words import LANE, ZERO, get_bit
+from xbmad_bench.bits.lanes import broadcast, clear_line, copy_line, counts, load, total, xor_line
+from xbmad_bench.bits.words import LANE, ZERO, flip_bit, get_bit
 
 
 @step
@@ -33,12 +35,15 @@ def _costly_cell(s: State) -> int:
 
 @step
 def recode_cell(s: State) -> None:
-    """Give a costly cell the best factors that a tabu search meets, with all lines weighing 1."""
+    """Find better factors for a costly cell by tabu search, and offer that change to all cells.
+
+    The search takes every line to weigh 1.
+    """
     sets, factor, cell = s.sets, s.factor, _costly_cell(s)
     if cell < 0:
         return
-    clear_line(sets, CELL_ERRORS)
-    clear_line(sets, CELL_KNOWN)
+    for row in range(CELL_ERRORS, MEMBERS):
+        clear_line(sets, row)
     least = 0
     for j in range(len(s.line)):
         if get_bit(s.planes, s.line[j]["known"], cell):
@@ -47,7 +52,7 @@ def recode_cell(s: State) -> None:
             mark(sets, CELL_ERRORS, j)
             least += 1
     for slot in range(len(factor)):
-        factor[slot]["tabu"] = factor[slot]["flipped"] = factor[slot]["flipped_at_best"] = 0
+        factor[slot]["tabu"] = 0
     turns = min(4 * len(factor), 200)
     for turn in range(turns):
         chosen, fewest = -1, len(s.line) + 1
@@ -61,15 +66,12 @@ def recode_cell(s: State) -> None:
                     chosen, fewest = slot, total(errors)
         if chosen >= 0:
             xor_line(sets, CELL_ERRORS, sets, MEMBERS + chosen)
-            factor[chosen]["flipped"] ^= 1
+            flip_bit(sets, FLIPPED, chosen)
             factor[chosen]["tabu"] = turn + 2 + below(s.tally, 2 + len(factor) // 4)
         if fewest < least:
             least = fewest
-            for slot in range(len(factor)):
-                factor[slot]["flipped_at_best"] = factor[slot]["flipped"]
+            copy_line(sets, FLIPPED_AT_BEST, sets, FLIPPED)
     s.tally[0]["work"] += turns * (10 + len(factor) * (2 + sets.shape[1] // LANE))
-    clear_line(s.planes, CHANGE)
-    mark(s.planes, CHANGE, cell)
-    for slot in range(len(factor)):
-        if factor[slot]["flipped_at_best"]:
-            change_basis(s, slot)
+    carrier = fuse(s, FLIPPED_AT_BEST, True)
+    if carrier >= 0:
+        vote(s, carrier, carrier, KEEP)

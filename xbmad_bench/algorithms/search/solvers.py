@@ -134,7 +134,7 @@ def _memory(rows: int, columns: int, k: int, *, xor: bool) -> float:
     """Copies of the matrix, the pool, and a table of lines by factors for the backward start."""
     short, long = sorted((rows, columns))
     k = min(k, short)
-    planes = (3 if xor else 5) * short + 32 * k
+    planes = (3 if xor else 5) * short + 40 * k
     return planes * (long / 8 + 32) + 8 * short * min(short, 9 * k) + short**2 / 8 + 64 * long
 
 

@@ -13,7 +13,16 @@ from numpy.typing import NDArray
 
 from xbmad_bench.algorithms.search.problem import Problem
 from xbmad_bench.bits.jit import inline, step
-from xbmad_bench.bits.lanes import Lane, broadcast, copy_line, load, or_line, store, total
+from xbmad_bench.bits.lanes import (
+    Lane,
+    broadcast,
+    copy_line,
+    count_ones,
+    load,
+    or_line,
+    store,
+    total,
+)
 from xbmad_bench.bits.weighted import weighted_counts
 from xbmad_bench.bits.words import (
     LANE,
@@ -31,10 +40,12 @@ from xbmad_bench.bits.words import (
 
 Records: TypeAlias = NDArray[Any]
 
-# Rows of `State.planes`. Factor l's basis is row BASIS + l.
+# Rows of `State.planes`. Factor l's basis is row BASIS + l. After the factors come as many rows
+# for their checkpoint, and as many again for scratch.
 EXPONENTS, REAL, CHANGE, BASIS = range(4)
-# Rows of `State.sets`. Factor l's members are row MEMBERS + l.
-STALE_LINES, STALE_FACTORS, MOVED, TOUCHED, CELL_ERRORS, CELL_KNOWN, MEMBERS = range(7)
+# Rows of `State.sets`, likewise, with twice the scratch. Factor l's members are row MEMBERS + l.
+STALE_LINES, STALE_FACTORS, MOVED, TOUCHED = range(4)
+CELL_ERRORS, CELL_KNOWN, FLIPPED, FLIPPED_AT_BEST, MEMBERS = range(4, 9)
 
 
 def record(names: str, **others: type) -> np.dtype[Any]:
@@ -45,8 +56,8 @@ def record(names: str, **others: type) -> np.dtype[Any]:
 # `drift` sums the weight of all changes so far; `voter` and `side` are a list for `vote`.
 _LINE = record("wrong free sole known uses weight cost drift voter side")
 # `size` weighs the basis and `span` the members. `worth` is the last estimate of what dropping it
-# would cost, or 0. `listed` is a list for `decode`, and the rest are notes of `recode_cell`.
-_FACTOR = record("size span drift worth listed tabu flipped flipped_at_best")
+# would cost, or 0. `listed` is a list for `decode`, and `tabu` a note of `recode_cell`.
+_FACTOR = record("size span drift worth listed tabu")
 # `plain` is XOR with every cell known, which needs no masks.
 _TALLY = record("xor plain cost work lanes", random=np.uint64)
 
@@ -77,7 +88,7 @@ def new_state(problem: Problem, xor: bool, slots: int, stop: Bools) -> State:
     """A state with room for `slots` factors, all empty."""
     count, words = problem.lines.shape
     masked = problem.unknown is not None
-    first = BASIS + 2 * slots  # the second half of the factors' rows is the checkpoint
+    first = BASIS + 3 * slots
     planes = np.zeros((first + count * (1 + masked + 2 * (not xor)), words), np.uint64)
     planes[EXPONENTS], planes[REAL] = problem.exponents, problem.real
     planes[first : first + count] = problem.lines
@@ -93,12 +104,12 @@ def new_state(problem: Problem, xor: bool, slots: int, stop: Bools) -> State:
         line["sole"] = line["free"] + count
         known = planes[first + count : first + 2 * count] if masked else problem.real
         planes[-2 * count : -count] = known
-    line["uses"] = MEMBERS + 2 * slots + np.arange(count)
+    line["uses"] = MEMBERS + 4 * slots + np.arange(count)
     line["weight"], line["cost"] = problem.weights, problem.costs
     cost = line["cost"] @ line["weight"]
     return State(
         planes,
-        empty_lines(MEMBERS + 2 * slots + count, max(count, slots)),
+        empty_lines(MEMBERS + 4 * slots + count, max(count, slots)),
         line,
         np.zeros(slots, _FACTOR),
         np.array([(xor, xor and not masked, cost, 0, words // LANE, 1)], _TALLY),
@@ -141,11 +152,8 @@ def next_bit(sets: Words, row: int, start: int) -> int:
 @step
 def random_bit(tally: Records, sets: Words, row: int) -> int:
     """A random element of a set, or -1."""
-    count = 0
-    for word in range(sets.shape[1]):
-        count += popcount(sets[row, word])
     tally[0]["work"] += 10 + sets.shape[1] // 2
-    skipped = below(tally, count)
+    skipped = below(tally, count_ones(sets, row))
     for word in range(sets.shape[1]):
         elements = sets[row, word]
         if skipped < popcount(elements):
