@@ -11,6 +11,8 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core.caching import FunctionCache
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
 from numba.core.serialize import dumps
 from numba.extending import register_jitable
 
@@ -37,12 +39,35 @@ def kernel(function: Function) -> Function:
 
 def step(function: Function) -> Function:
     """Compile a function when a kernel calls it. Called from Python, it is plain Python."""
-    return cast(Function, register_jitable(**_OPTIONS)(function))
+    return cast(Function, register_jitable(pipeline_class=_StepCompiler, **_OPTIONS)(function))
 
 
 def inline(function: Function) -> Function:
     """A `step` so small that its body is copied into the caller."""
     return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
+
+
+class _StepLibrary(JITCodeLibrary):  # type: ignore[misc]
+    """A step runs only as part of a kernel, so the kernel alone is optimised and emitted.
+
+    numba would do both again at every level of calls, which doubles the search's compile time.
+    """
+
+    def _optimize_final_module(self) -> None:
+        self._shared_module = self._final_module.clone()  # what the callers link in
+        for module, linkage in (
+            (self._shared_module, "linkonce_odr"),
+            (self._final_module, "available_externally"),
+        ):
+            for function in module.functions:
+                if not function.is_declaration:
+                    function.linkage = linkage
+
+
+class _StepCompiler(Compiler):  # type: ignore[misc]
+    def compile_extra(self, function: Callable[..., Any]) -> Any:
+        self.state.library = _StepLibrary(self.state.targetctx.codegen(), function.__qualname__)
+        return super().compile_extra(function)
 
 
 @cache
