@@ -13,11 +13,12 @@ from xbmad_bench.bits.words import Bools
 
 _POOL_SIZE = 8
 _KINDS_OF_START = 4
-_START_SHARE = 0.2
-_TURNS_PER_START = 4
-_STEPS_PER_FACTOR = 40
+_START_SHARE = 0.15
+_RESTART_CHANCE = 0.8
+_PROGRESS = 0.999  # a smaller gain is polish within one basin
+_STEPS_PER_FACTOR = 120
 _DETOUR_CHANCE = 0.6
-_HEAT_EXPONENTS = (-1.5, -0.6)  # of ten, times the cost per factor
+_HEAT_EXPONENTS = (-1.9, -0.9)  # of ten, times the cost per factor
 _SAMPLE_WORK = 10**8
 
 
@@ -41,14 +42,18 @@ class Search:
         Several threads may run at once, and share the pool.
         """
         walker = Walker(self.problem, self.xor, self.k, rng, self.stop, budget)
-        starting = 0
+        starting, milestone, progressed = 0, self.best.cost, 0
         while not walker.spent and self.best.cost > self.goal:
             before = walker.work
+            if self.best.cost < _PROGRESS * milestone:
+                milestone, progressed = self.best.cost, before
             if len(self._start_costs) < _KINDS_OF_START or starting < _START_SHARE * before:
-                self._try_start(walker, next(self._starts))
+                self._try_start(walker)
                 starting += walker.work - before
-            elif (turn := next(self._turns)) % _TURNS_PER_START == 0:
-                self._anneal(walker, self._start(walker, 2 + turn // _TURNS_PER_START), turn)
+                continue
+            turn, stalled = next(self._turns), 1 - progressed / before
+            if rng.random() < _RESTART_CHANCE * stalled * turn / (turn + 10):
+                self._restart(walker, turn)
             else:
                 self._revisit(walker, turn)
         return walker.work
@@ -61,11 +66,17 @@ class Search:
         walker.walk(rank, 1, opening=moves.TIDY)
         return walker.best() or self.best
 
-    def _try_start(self, walker: Walker, number: int) -> None:
-        """A short cold walk from each kind of start, then mostly from the kind that did best."""
+    def _next_start(self, walker: Walker, loyalty: float) -> int:
+        """Each kind in turn, but once all are tried, with this chance the kind that did best."""
+        number, costs = next(self._starts), dict(self._start_costs)
+        if len(costs) < _KINDS_OF_START or self.problem.large or walker.rng.random() > loyalty:
+            return number
+        return min(costs, key=costs.__getitem__)
+
+    def _try_start(self, walker: Walker) -> None:
+        """A short cold walk from a start."""
         k, large, costs = self.k, self.problem.large, dict(self._start_costs)
-        if len(costs) == _KINDS_OF_START and not large and walker.rng.random() < 0.7:
-            number = min(costs, key=costs.__getitem__)
+        number = self._next_start(walker, 0.7)
         start = self._start(walker, number)
         if not costs and number == 0:  # whatever the budget, get as far as k factors
             walker.load(start)
@@ -96,6 +107,14 @@ class Search:
         basis = np.zeros((len(usage), len(self.problem.exponents)), np.uint64)
         return Solution(NO_LIMIT, basis, usage)
 
+    def _restart(self, walker: Walker, turn: int) -> None:
+        """Anneal a start until that fails twice. Without donors, which lead to the pool's basin."""
+        latest = self._start(walker, self._next_start(walker, 0.9))._replace(cost=NO_LIMIT)
+        failures = 0
+        while failures < 2:
+            before, latest = latest.cost, self._walk(walker, latest, *self._schedule(walker, turn))
+            failures += latest.cost >= _PROGRESS * before
+
     def _revisit(self, walker: Walker, turn: int) -> None:
         """Walk from a member of the pool, most likely a good one, and early on the best."""
         pool, rng, k = self._pool or [self.best], walker.rng, self.k
@@ -116,7 +135,7 @@ class Search:
 
     def _schedule(self, walker: Walker, turn: int) -> tuple[int, float]:
         """Ever more steps, and a heat that can take on a single error even when few are left."""
-        steps = _STEPS_PER_FACTOR * (self.k + 4) * (12 + turn) // 8
+        steps = _STEPS_PER_FACTOR * (self.k + 4) * (40 + turn) // 40
         heat = self.best.cost / self.k * 10 ** walker.rng.uniform(*_HEAT_EXPONENTS)
         return steps, heat + 0.3 * walker.rng.random()
 
@@ -125,8 +144,8 @@ class Search:
         walker: Walker,
         start: Solution,
         turn: int,
-        donor: Solution | None = None,
-        damping: float = 1,
+        donor: Solution,
+        damping: float,
     ) -> None:
         """A hot walk, then a cool one from its best, which it may have met while still hot."""
         steps, heat = self._schedule(walker, turn)
