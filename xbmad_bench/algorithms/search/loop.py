@@ -18,7 +18,8 @@ _RESTART_CHANCE = 0.8
 _PROGRESS = 0.999  # a smaller gain is polish within one basin
 _STEPS_PER_FACTOR = 120
 _DETOUR_CHANCE = 0.6
-_HEAT_EXPONENTS = (-1.9, -0.9)  # of ten, times the cost per factor
+# Of ten, times the cost per factor, by whether it is XOR. OR has fewer moves that cost nothing.
+_HEAT_EXPONENTS = {True: (-1.9, -0.9), False: (-1.4, -0.7)}
 _SAMPLE_WORK = 10**8
 
 
@@ -136,7 +137,7 @@ class Search:
     def _schedule(self, walker: Walker, turn: int) -> tuple[int, float]:
         """Ever more steps, and a heat that can take on a single error even when few are left."""
         steps = _STEPS_PER_FACTOR * (self.k + 4) * (40 + turn) // 40
-        heat = self.best.cost / self.k * 10 ** walker.rng.uniform(*_HEAT_EXPONENTS)
+        heat = self.best.cost / self.k * 10 ** walker.rng.uniform(*_HEAT_EXPONENTS[self.xor])
         return steps, heat + 0.3 * walker.rng.random()
 
     def _anneal(
