@@ -13,13 +13,14 @@ from xbmad_bench.bits.words import Bools
 
 _POOL_SIZE = 8
 _KINDS_OF_START = 4
-_START_SHARE = 0.15
-_RESTART_CHANCE = 0.8
+_START_SHARE = 0.1
+_RESTART_CHANCE = 0.9
 _PROGRESS = 0.999  # a smaller gain is polish within one basin
 _STEPS_PER_FACTOR = 120
+_DOUBLING_TURNS = 20
 _DETOUR_CHANCE = 0.6
 # Of ten, times the cost per factor, by whether it is XOR. OR has fewer moves that cost nothing.
-_HEAT_EXPONENTS = {True: (-1.9, -0.9), False: (-1.4, -0.7)}
+_HEAT_EXPONENTS = {True: (-1.8, -0.95), False: (-1.5, -0.8)}
 _SAMPLE_WORK = 10**8
 
 
@@ -113,7 +114,7 @@ class Search:
         latest = self._start(walker, self._next_start(walker, 0.9))._replace(cost=NO_LIMIT)
         failures = 0
         while failures < 2:
-            before, latest = latest.cost, self._walk(walker, latest, *self._schedule(walker, turn))
+            before, latest = latest.cost, self._anneal(walker, latest, turn)
             failures += latest.cost >= _PROGRESS * before
 
     def _revisit(self, walker: Walker, turn: int) -> None:
@@ -136,7 +137,7 @@ class Search:
 
     def _schedule(self, walker: Walker, turn: int) -> tuple[int, float]:
         """Ever more steps, and a heat that can take on a single error even when few are left."""
-        steps = _STEPS_PER_FACTOR * (self.k + 4) * (40 + turn) // 40
+        steps = _STEPS_PER_FACTOR * (self.k + 4) * (_DOUBLING_TURNS + turn) // _DOUBLING_TURNS
         heat = self.best.cost / self.k * 10 ** walker.rng.uniform(*_HEAT_EXPONENTS[self.xor])
         return steps, heat + 0.3 * walker.rng.random()
 
@@ -145,14 +146,18 @@ class Search:
         walker: Walker,
         start: Solution,
         turn: int,
-        donor: Solution,
-        damping: float,
-    ) -> None:
+        donor: Solution | None = None,
+        damping: float = 1,
+    ) -> Solution:
         """A hot walk, then a cool one from its best, which it may have met while still hot."""
         steps, heat = self._schedule(walker, turn)
         opening = moves.RESTATE if self.xor and walker.rng.random() < 0.5 else moves.POLISH
-        warm = self._walk(walker, start, steps, heat * damping, donor, opening)
-        self._walk(walker, warm, steps // 4, heat / 20, donor)
+        # The best basins form in a narrow band of heat, which later walks can afford to stay in.
+        cooling = 1 - 0.7 * turn / (turn + 15)
+        warm = self._walk(walker, start, steps, heat * damping, donor, opening, cooling)
+        return self._walk(
+            walker, warm, steps // 4, heat * 10 ** -walker.rng.uniform(0.7, 2.5), donor
+        )
 
     def _walk(
         self,
@@ -162,11 +167,14 @@ class Search:
         heat: float = 0,
         donor: Solution | None = None,
         opening: int = moves.POLISH,
+        cooling: float = 1,
     ) -> Solution:
         if walker.spent or self.best.cost <= self.goal:
             return start
         walker.load(start)
-        walker.walk(self.k, steps, opening=opening, heat=heat, goal=self.goal, donor=donor)
+        walker.walk(
+            self.k, steps, opening=opening, heat=heat, cooling=cooling, goal=self.goal, donor=donor
+        )
         return self._offer(walker, start)
 
     def _offer(self, walker: Walker, parent: Solution) -> Solution:

@@ -40,7 +40,7 @@ RECODE = 4  # take a line out of some factors and let it choose again
 SWAP = 5  # let cells change two factors at once
 REBASE = 6  # change the basis around one factor
 UNEARTH = 7  # bring out a light sum of factors, then replace or nudge that
-PROBE = 8  # offer the lines sums of many factors
+PROBE = 8  # offer the lines, or the cells, sums of many factors
 CELL = 9  # search for one cell's best factors
 EXTEND = 10  # add a factor
 SHRINK = 11  # drop the cheapest factors
@@ -49,7 +49,7 @@ POLISH = 13
 TIDY = 14  # make the factors sparse, and clear what makes no difference
 
 #: Each algebra's shares of the work for the moves up to CELL, by whether it is XOR.
-SHARES = {True: [9, 9, 3, 6, 2, 3, 2, 8, 2, 2], False: [6, 6, 3, 3, 1, 1, 0, 0, 0, 0]}
+SHARES = {True: [9, 9, 3, 6, 2, 3, 2, 8, 3, 3], False: [6, 6, 3, 3, 1, 1, 0, 0, 0, 0]}
 #: The factors that a move may hold beyond the rank.
 SPARE_SLOTS = 2
 
@@ -119,6 +119,19 @@ def _nudge(s: State, slot: int, ties: int) -> None:
 
 
 @step
+def _probe(s: State, slot: int) -> None:
+    to_cells = below(s.tally, 2)
+    for _ in range(16):
+        other = overlapper(s, slot) if below(s.tally, 2) else random_factor(s)
+        if other != slot and to_cells:
+            mix(s, other, slot)
+            vote(s, slot, slot, KEEP)
+        elif other != slot:
+            mix(s, slot, other)
+            decode(s, slot, -1, KEEP)
+
+
+@step
 def make_move(s: State, move: int, rank: int, donor: Packed, limit: int) -> None:
     """Ends at `rank` or less. It gives up early once the cost is unlikely to reach `limit`."""
     tally, xor = s.tally, s.tally[0]["xor"] != 0
@@ -158,11 +171,7 @@ def make_move(s: State, move: int, rank: int, donor: Packed, limit: int) -> None
         for slot in range(len(s.factor)):
             pivot(s, slot, on_lines)
     elif move == PROBE:
-        for _ in range(16):
-            other = overlapper(s, slot) if below(tally, 2) else random_factor(s)
-            if other != slot:
-                mix(s, slot, other)
-                decode(s, slot, -1, KEEP)
+        _probe(s, slot)
     elif move == TIDY and xor:
         for turn in range(3 * len(s.factor)):
             lighten(s, turn % len(s.factor), False)

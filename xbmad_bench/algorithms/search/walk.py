@@ -31,7 +31,7 @@ from xbmad_bench.bits.packing import pack, unpack
 from xbmad_bench.bits.words import Bools, Ints
 
 # What `Walker.walk` asks for, then the least cost met and the work done before that step.
-_PLAN = record("rank steps opening until goal best found", heat=np.float64)
+_PLAN = record("rank steps opening until goal best found", heat=np.float64, cooling=np.float64)
 _REWARD = 8
 _CALL_WORK = 100_000  # what Python spends around one walk
 
@@ -89,16 +89,17 @@ class Walker:
         *,
         opening: int = moves.POLISH,
         heat: float = 0,
+        cooling: float = 1,
         forced: bool = False,
         goal: int = -1,
         donor: Solution | None = None,
     ) -> None:
-        """Cool from `heat` to 0 in `steps` moves, of which `opening` is the first.
+        """Make `steps` moves, first `opening`, while `heat` falls by the share `cooling`.
 
         It ends early when the cost reaches `goal` or, unless `forced`, the budget is spent.
         """
         until = NO_LIMIT if forced else self.budget
-        self._plan[0] = (rank, steps, opening, until, goal, NO_LIMIT, 0, heat)
+        self._plan[0] = (rank, steps, opening, until, goal, NO_LIMIT, 0, heat, cooling)
         shares, gifts = self._shares.copy(), self._best
         if donor is None or not len(donor.usage):
             shares[moves.BORROW] = 0
@@ -155,7 +156,7 @@ def _walk(s: State, plans: Records, shares: Ints, spent: Ints, donor: Packed, be
             if rank < plan["rank"] and done & 3:
                 move = moves.EXTEND
             luck = -math.log((1 + below(s.tally, 2**20)) / 2**20)
-            rise = int(luck * plan["heat"] * (1 - done / plan["steps"]))
+            rise = int(luck * plan["heat"] * (1 - plan["cooling"] * done / plan["steps"]))
             limit = tally["cost"] + (-1 if moves.PROBE <= move <= moves.CELL else rise)
         moves.make_move(s, move, plan["rank"], donor, limit)
         new_rank = rank_of(s)
