@@ -1,7 +1,8 @@
 """Our `faststep` beside PyBMF's FastStep: CPU seconds and wrong cells. Needs the `pybmf` extra.
 
 PyBMF runs with its defaults. Ours gets the same threshold, start range, exact gradient, tolerance
-and most steps per component; its result at its own defaults is shown too.
+and most steps per component; its result at its own defaults is shown too. Ours ends by moving the
+threshold and PyBMF does not, so each is also shown the other way.
 """
 
 import argparse
@@ -19,6 +20,7 @@ from xbmad_bench import factorize, load_dataset
 TARGET = 50
 # PyBMF makes 31 rounds of up to 51 steps, and leaves a round once a step gains less than 0.01.
 EQUAL = {"max_sweeps": 31 * 51, "absolute_gain": 0.01, "relative_gain": 0.0}
+SETTINGS = {"equal settings": EQUAL, "uncalibrated": EQUAL | {"calibrate": False}, "defaults": {}}
 
 
 def peer(T, k, seed):
@@ -30,7 +32,9 @@ def peer(T, k, seed):
             matrix, task="reconstruction", show_logs=False, show_result=False, save_model=False
         )
         seconds = time.process_time() - start
-    return seconds, int(np.sum((model.tau <= model.U @ model.V.T) != T))
+    sums = model.U @ model.V.T / model.tau
+    errors = [int(np.sum((cut <= sums) != T)) for cut in (1, *np.linspace(0.5, 1.5, 1025))]
+    return seconds, errors[0], min(errors)
 
 
 def ours(T, k, seed, **options):
@@ -52,9 +56,10 @@ def main():
     for case in arguments.cases:
         name, k = case.split(":")
         problem = load_dataset(name), int(k), arguments.seed
-        peer_time, peer_errors = peer(*problem)
+        peer_time, peer_errors, calibrated = peer(*problem)
         print(f"| {name} | {k} | PyBMF | {peer_time:.3g} | {peer_errors:,} | | |")
-        for label, options in (("equal settings", EQUAL), ("defaults", {})):
+        print(f"| | | PyBMF, at its best threshold | | {calibrated:,} | | |")
+        for label, options in SETTINGS.items():
             seconds, errors = ours(*problem, **options)
             ratio = peer_time / seconds
             met = "yes" if ratio >= TARGET and errors <= peer_errors else "no"
