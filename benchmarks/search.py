@@ -71,7 +71,8 @@ class Benchmark:
         return [(name, int(k), *rest) for name, k, *rest in rows]
 
     def paper_cells(self, algebra, seconds):
-        cells = self.records_in("xor.csv")
+        only = self.given.cells
+        cells = [c for c in self.records_in("xor.csv") if not only or f"{c[0]}:{c[1]}" in only]
         return cells, self.measure((name, k, algebra, seconds, 0) for name, k, *_ in cells)
 
     def default(self):
@@ -215,6 +216,7 @@ def main():
     parser.add_argument("--mirror")
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--cells", nargs="+", metavar="DATASET:K", help="of the paper's 77")
     parser.add_argument("--seconds", type=float, help="in place of each part's own budget")
     parser.add_argument("--out", type=Path, default=Path("results/reference"))
     given = parser.parse_args()
