@@ -127,6 +127,15 @@ def test_threads_change_nothing_at_a_fixed_effort_and_share_a_timed_search(algeb
     assert factorize(T, 6, name, time=0.2, threads=3).rank <= 6
 
 
+def test_a_thread_can_join_a_search_whose_starts_are_all_done():
+    problem = reduce(BitMatrix.from_dense(noise((120, 50)))).problem
+    search = loop.Search(problem, True, 6, 0, np.zeros(1, bool))
+    search.run(np.random.default_rng(0), 10**7)
+    before = search.best.cost
+    assert search.run(np.random.default_rng(1), 10**6) >= 10**6
+    assert search.best.cost <= before
+
+
 def test_ctrl_c_ends_a_timed_search_with_its_best_and_any_other_with_nothing(monkeypatch):
     offer = loop.Search._offer
 

@@ -53,7 +53,7 @@ class Search:
                 self._try_start(walker)
                 starting += walker.work - before
                 continue
-            turn, stalled = next(self._turns), 1 - progressed / before
+            turn, stalled = next(self._turns), 1 - progressed / max(before, 1)
             if rng.random() < _RESTART_CHANCE * stalled * turn / (turn + 10):
                 self._restart(walker, turn)
             else:
