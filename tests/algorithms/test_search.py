@@ -6,9 +6,10 @@ import pytest
 from naive.search import optimum
 
 from xbmad_bench import factorize, load_dataset
-from xbmad_bench.algorithms.search import loop
+from xbmad_bench.algorithms.search import detours, loop
 from xbmad_bench.algorithms.search.problem import reduce
 from xbmad_bench.algorithms.search.solvers import solve
+from xbmad_bench.algorithms.search.walk import Walker
 from xbmad_bench.bits.matrix import BitMatrix
 from xbmad_bench.data.planted import Planted, plant
 from xbmad_bench.errors import InputError
@@ -125,6 +126,20 @@ def test_threads_change_nothing_at_a_fixed_effort_and_share_a_timed_search(algeb
     together, run = threading.Barrier(3, timeout=60), loop.Search.run
     monkeypatch.setattr(loop.Search, "run", lambda *given: (together.wait(), run(*given)))
     assert factorize(T, 6, name, time=0.2, threads=3).rank <= 6
+
+
+@both_algebras
+@pytest.mark.parametrize("k", [1, 5, 30])
+def test_a_walk_at_a_higher_rank_returns_at_rank_k_with_its_true_cost(algebra, k):
+    matrix = BitMatrix.from_dense(noise((120, 50)))
+    reduction, rng = reduce(matrix), np.random.default_rng(k)
+    walker = Walker(reduction.problem, algebra == "xor", k, rng, np.zeros(1, bool))
+    reached = detours.by_higher_rank(walker, reduction.problem.nothing(), k, 100, 2.0)
+    A, B = matrix.factors(*reduction.expand(reached))
+    assert len(B) == k
+    assert score(matrix, A, B, algebra).errors == reached.cost < matrix.ones
+    walker.budget = walker.work + 10**4
+    assert detours.by_higher_rank(walker, reached, k, 100, 2.0) is None
 
 
 def test_a_thread_can_join_a_search_whose_starts_are_all_done():

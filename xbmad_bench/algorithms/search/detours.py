@@ -1,7 +1,6 @@
-"""Walks on a neighbouring problem, which end in basins that annealing alone does not reach."""
+"""Walks at other ranks, which end in basins that annealing alone does not reach."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 
 from xbmad_bench.algorithms.search import moves
 from xbmad_bench.algorithms.search.problem import Solution
@@ -26,36 +25,26 @@ def backward(walker: Walker, k: int) -> Solution | None:
     return _through_ranks(walker, exact, len(exact.basis), legs)
 
 
-def by_another_rank(walker: Walker, start: Solution, k: int) -> Solution | None:
-    """Up or down by as much as a quarter of k, a walk there, and back."""
-    direction = 1 if walker.rng.random() < 0.5 else -1
-    far = max(1, k + direction * int(walker.rng.integers(1, 3 + k // 4)))
-    ranks = [*range(k, far, direction), *range(far, k, -direction), k]
-    legs = [(rank, 4 * k if rank == far else 10) for rank in ranks]
-    return _through_ranks(walker, start, max(far, k), legs)
-
-
-def by_other_weights(
+def by_higher_rank(
     walker: Walker, start: Solution, k: int, steps: int, heat: float
 ) -> Solution | None:
-    """A walk in which some lines count double. The cost that it reports is in those weights."""
-    problem, rng = walker.problem, walker.rng
-    doubled = rng.random(len(problem.weights)) < rng.uniform(0.1, 0.9)
-    other = walker.branch(replace(problem, weights=problem.weights << doubled), k)
-    other.load(start)
-    other.walk(k, steps, heat=heat)
-    walker.charge(other.work)
-    return other.best()
+    """Walk with a few spare factors, then give them up one by one.
+
+    A new factor has time to reshape the others before it must displace one. No move gives it that.
+    """
+    spare = 1 + int(walker.rng.integers(max(2, k // 8)))
+    legs = [(rank, 2 * steps // max(spare, 2)) for rank in range(k + spare, k, -1)]
+    return _through_ranks(walker, start, k + spare, [*legs, (k, 2 * steps)], heat)
 
 
 def _through_ranks(
-    walker: Walker, start: Solution, room: int, legs: Iterable[tuple[int, int]]
+    walker: Walker, start: Solution, room: int, legs: Iterable[tuple[int, int]], heat: float = 0
 ) -> Solution | None:
     """Each leg is a rank and the steps to take there."""
     wide = walker.branch(walker.problem, room)
     wide.load(start)
     for rank, steps in legs:
-        wide.walk(rank, steps, opening=moves.SHRINK)
+        wide.walk(rank, steps, opening=moves.SHRINK, heat=heat, cooling=0)
         if wide.spent:
             break
     walker.charge(wide.work)

@@ -13,14 +13,16 @@ from xbmad_bench.bits.words import Bools
 
 _POOL_SIZE = 8
 _KINDS_OF_START = 4
-_START_SHARE = 0.1
+_START_SHARE, _WANDER_SHARE, _REFINE_SHARE = 0.08, 0.6, 0.2
+_SHALLOW_COST = 100  # per factor
 _RESTART_CHANCE = 0.9
 _PROGRESS = 0.999  # a smaller gain is polish within one basin
 _STEPS_PER_FACTOR = 120
 _DOUBLING_TURNS = 20
-_DETOUR_CHANCE = 0.6
+_NEAR = 0.15  # times the cost per factor
 # Of ten, times the cost per factor, by whether it is XOR. OR has fewer moves that cost nothing.
 _HEAT_EXPONENTS = {True: (-1.8, -0.95), False: (-1.5, -0.8)}
+_WANDER_EXPONENTS, _REFINE_EXPONENTS = (-1.7, -1.2), (-2.7, -1.6)
 _SAMPLE_WORK = 10**8
 
 
@@ -44,20 +46,26 @@ class Search:
         Several threads may run at once, and share the pool.
         """
         walker = Walker(self.problem, self.xor, self.k, rng, self.stop, budget)
-        starting, milestone, progressed = 0, self.best.cost, 0
+        starting = wandering = refining = progressed = 0
+        milestone, wanderer = self.best.cost, None
         while not walker.spent and self.best.cost > self.goal:
             before = walker.work
             if self.best.cost < _PROGRESS * milestone:
                 milestone, progressed = self.best.cost, before
+            stalled, depth = 1 - progressed / max(before, 1), self._depth()
             if len(self._start_costs) < _KINDS_OF_START or starting < _START_SHARE * before:
                 self._try_start(walker)
                 starting += walker.work - before
-                continue
-            turn, stalled = next(self._turns), 1 - progressed / max(before, 1)
-            if rng.random() < _RESTART_CHANCE * stalled * turn / (turn + 10):
-                self._restart(walker, turn)
+            elif wandering < _WANDER_SHARE * depth * before:
+                wanderer = self._wander(walker, wanderer or self.best)
+                wandering += walker.work - before
+            elif refining < _REFINE_SHARE * depth * stalled * before:
+                self._refine(walker)
+                refining += walker.work - before
             else:
-                self._revisit(walker, turn)
+                turn = next(self._turns)
+                restart = rng.random() < _RESTART_CHANCE * stalled * turn / (turn + 10)
+                (self._restart if restart else self._revisit)(walker, turn)
         return walker.work
 
     def tidied(self) -> Solution:
@@ -67,6 +75,13 @@ class Search:
         walker.load(self.best)
         walker.walk(rank, 1, opening=moves.TIDY)
         return walker.best() or self.best
+
+    def _depth(self) -> float:
+        """From 0 to 1. With few errors per factor, basins are shallow: any walk crosses them."""
+        # A large problem has no room for a second walker, and the first gains come from annealing.
+        if self.problem.large or not self._costs_walked_from:
+            return 0
+        return self.best.cost / (self.best.cost + _SHALLOW_COST * self.k)
 
     def _next_start(self, walker: Walker, loyalty: float) -> int:
         """Each kind in turn, but once all are tried, with this chance the kind that did best."""
@@ -109,6 +124,27 @@ class Search:
         basis = np.zeros((len(usage), len(self.problem.exponents)), np.uint64)
         return Solution(NO_LIMIT, basis, usage)
 
+    def _wander(self, walker: Walker, start: Solution) -> Solution:
+        """One leg of a journey that never turns back. It cools wherever it nears the best."""
+        steps, heat = 15 * (self.k + 4), self._heat(walker, _WANDER_EXPONENTS)
+        reached = detours.by_higher_rank(walker, start, self.k, steps, heat) or start
+        near = reached.cost < self.best.cost * (1 + _NEAR / self.k)
+        return self._walk(walker, reached, steps, 0.4 * heat) if near else reached
+
+    def _refine(self, walker: Walker) -> None:
+        """Cool one of the best by equal ratios, as a basin holds smaller ones at every scale."""
+        pool, rng = self._pool or [self.best], walker.rng
+        best = pool[int(min(len(pool), 4) * rng.random() ** 4)]
+        heat, steps = self._heat(walker, _REFINE_EXPONENTS), 30 * (self.k + 4)
+        refining = rng.random() < 0.7
+        walker.load(best)
+        while not walker.spent and self.best.cost > self.goal:
+            walker.walk(self.k, steps, heat=heat, cooling=0.6, goal=self.goal, refining=refining)
+            if walker.least <= best.cost:
+                best = self._offer(walker, best)
+            if (heat := 0.4 * heat) < 0.5:
+                return
+
     def _restart(self, walker: Walker, turn: int) -> None:
         """Anneal a start until that fails twice. Without donors, which lead to the pool's basin."""
         latest = self._start(walker, self._next_start(walker, 0.9))._replace(cost=NO_LIMIT)
@@ -119,27 +155,18 @@ class Search:
 
     def _revisit(self, walker: Walker, turn: int) -> None:
         """Walk from a member of the pool, most likely a good one, and early on the best."""
-        pool, rng, k = self._pool or [self.best], walker.rng, self.k
+        pool, rng = self._pool or [self.best], walker.rng
         parent = pool[int(len(pool) * rng.random() ** (2 + 20 / turn))]
         donor = pool[rng.integers(len(pool))]
         stale = parent.cost in self._costs_walked_from and not self.problem.large
         self._costs_walked_from.add(parent.cost)
-        if not stale or rng.random() > _DETOUR_CHANCE:
-            # Full heat has failed on a stale parent, and may only have melted it.
-            self._anneal(walker, parent, turn, donor, 10 ** -rng.random() if stale else 1)
-            return
-        steps, heat = self._schedule(walker, turn)
-        if rng.random() < 0.5:
-            start = detours.by_another_rank(walker, parent, k)
-        else:
-            start = detours.by_other_weights(walker, parent, k, steps // 5, heat / 2)
-        self._walk(walker, start or parent, steps // 5, heat / 5, donor)
+        # Full heat has failed on a stale parent, and may only have melted it.
+        self._anneal(walker, parent, turn, donor, 10 ** -rng.random() if stale else 1)
 
-    def _schedule(self, walker: Walker, turn: int) -> tuple[int, float]:
-        """Ever more steps, and a heat that can take on a single error even when few are left."""
-        steps = _STEPS_PER_FACTOR * (self.k + 4) * (_DOUBLING_TURNS + turn) // _DOUBLING_TURNS
-        heat = self.best.cost / self.k * 10 ** walker.rng.uniform(*_HEAT_EXPONENTS[self.xor])
-        return steps, heat + 0.3 * walker.rng.random()
+    def _heat(self, walker: Walker, exponents: tuple[float, float]) -> float:
+        """Enough to take on a single error even when few are left."""
+        share: float = 10 ** walker.rng.uniform(*exponents)
+        return share * self.best.cost / self.k + 0.3 * walker.rng.random()
 
     def _anneal(
         self,
@@ -150,7 +177,8 @@ class Search:
         damping: float = 1,
     ) -> Solution:
         """A hot walk, then a cool one from its best, which it may have met while still hot."""
-        steps, heat = self._schedule(walker, turn)
+        steps = _STEPS_PER_FACTOR * (self.k + 4) * (_DOUBLING_TURNS + turn) // _DOUBLING_TURNS
+        heat = self._heat(walker, _HEAT_EXPONENTS[self.xor])
         opening = moves.RESTATE if self.xor and walker.rng.random() < 0.5 else moves.POLISH
         # The best basins form in a narrow band of heat, which later walks can afford to stay in.
         cooling = 1 - 0.7 * turn / (turn + 15)

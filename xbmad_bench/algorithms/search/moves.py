@@ -50,6 +50,8 @@ TIDY = 14  # make the factors sparse, and clear what makes no difference
 
 #: Each algebra's shares of the work for the moves up to CELL, by whether it is XOR.
 SHARES = {True: [9, 9, 3, 6, 2, 3, 2, 8, 3, 3], False: [6, 6, 3, 3, 1, 1, 0, 0, 0, 0]}
+#: The same for the last few errors, which over GF(2) hide in other bases.
+REFINING_SHARES = {True: [1, 0, 0, 3, 0, 0, 3, 9, 0, 0], False: SHARES[False]}
 #: The factors that a move may hold beyond the rank.
 SPARE_SLOTS = 2
 

@@ -53,7 +53,6 @@ class Walker:
         self.state = new_state(problem, xor, slots, stop)
         self.state.tally["random"] = rng.integers(1, 2**63)
         self._plan = np.zeros(1, _PLAN)
-        self._shares = np.array(moves.SHARES[xor])
         self._best = Packed(self.state.planes[:slots].copy(), self.state.sets[:slots].copy())
 
     @property
@@ -93,6 +92,7 @@ class Walker:
         forced: bool = False,
         goal: int = -1,
         donor: Solution | None = None,
+        refining: bool = False,
     ) -> None:
         """Make `steps` moves, first `opening`, while `heat` falls by the share `cooling`.
 
@@ -100,7 +100,8 @@ class Walker:
         """
         until = NO_LIMIT if forced else self.budget
         self._plan[0] = (rank, steps, opening, until, goal, NO_LIMIT, 0, heat, cooling)
-        shares, gifts = self._shares.copy(), self._best
+        shares = np.array((moves.REFINING_SHARES if refining else moves.SHARES)[self.xor])
+        gifts = self._best
         if donor is None or not len(donor.usage):
             shares[moves.BORROW] = 0
         else:
@@ -114,13 +115,18 @@ class Walker:
         """The work done before the last walk met its best."""
         return int(self._plan["found"][0])
 
+    @property
+    def least(self) -> int:
+        """The lowest cost that the last walk met."""
+        return int(self._plan["best"][0])
+
     def best(self) -> Solution | None:
         """Of the last walk, unless that ended before its first step."""
-        if self._plan["best"][0] == NO_LIMIT:
+        if self.least == NO_LIMIT:
             return None
         used = self._best.basis.any(axis=1) & self._best.members.any(axis=1)
         usage = unpack(self._best.members[used], len(self.state.line))
-        return Solution(int(self._plan["best"][0]), self._best.basis[used], usage)
+        return Solution(self.least, self._best.basis[used], usage)
 
 
 @step
