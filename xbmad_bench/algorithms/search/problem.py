@@ -110,15 +110,16 @@ def reduce(matrix: BitMatrix) -> Reduction:
     layers, line_of = _distinct(layers)
     count = len(layers[0])
     layers, cell_of = _distinct([transpose(layer, matrix.length) for layer in layers])
-    across = [transpose(layer, count) for layer in layers]
-    crossed = _shape_key(layers[0]) < _shape_key(across[0])
+    crossed = _is_short_side(layers[0], count)
     if crossed:
-        layers, line_of, cell_of = across, cell_of, line_of
+        layers, line_of, cell_of = [transpose(layer, count) for layer in layers], cell_of, line_of
     weights, repeats = (np.bincount(places[places >= 0]) for places in (line_of, cell_of))
     line_unit, cell_unit = int(np.gcd.reduce(weights)), int(np.gcd.reduce(repeats))
     sources, exponents, shares = _lay_out(repeats // cell_unit)
     real = sources >= 0
-    laid_out = [transpose(layer[sources], len(weights)) & pack(real[None]) for layer in layers]
+    laid_out = [transpose(layer[sources], len(weights)) for layer in layers]
+    for layer in laid_out:
+        layer &= pack(real[None])
     unknown = laid_out[1] if len(laid_out) > 1 else None
     problem = Problem(laid_out[0], unknown, weights // line_unit, exponents, pack(real[None]))
     # Equal cells are dealt to their stand-ins in proportion, so that cost and errors agree.
@@ -129,9 +130,12 @@ def reduce(matrix: BitMatrix) -> Reduction:
     return Reduction(problem, line_unit * cell_unit, line_of, dealt, crossed)
 
 
-def _shape_key(lines: Words) -> tuple[int, list[int]]:
-    """Orders a matrix and its transpose, so that both are searched the same way round."""
-    return len(lines), line_counts(lines[:256]).tolist()
+def _is_short_side(lines: Words, length: int) -> bool:
+    """Ties are broken so that a matrix and its transpose are searched the same way round."""
+    if len(lines) != length:
+        return len(lines) < length
+    own, across = (line_counts(each[:256]).tolist() for each in (lines, transpose(lines, length)))
+    return bool(own < across)
 
 
 def _repeats_itself(problem: Problem) -> bool:
@@ -152,7 +156,9 @@ def _distinct(layers: list[Words]) -> tuple[list[Words], Ints]:
     _, first, group = np.unique(digests[filled], return_index=True, return_inverse=True)
     places = np.full(len(digests), -1)
     places[filled] = np.argsort(np.argsort(first))[group]
-    return [layer[filled[np.sort(first)]] for layer in layers], places
+    if len(first) < len(digests):
+        layers = [layer[filled[np.sort(first)]] for layer in layers]
+    return layers, places
 
 
 @kernel
