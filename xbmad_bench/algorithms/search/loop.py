@@ -22,7 +22,7 @@ _DOUBLING_TURNS = 20
 _NEAR = 0.15  # times the cost per factor
 # Of ten, times the cost per factor, by whether it is XOR. OR has fewer moves that cost nothing.
 _HEAT_EXPONENTS = {True: (-1.8, -0.95), False: (-1.5, -0.8)}
-_WANDER_EXPONENTS, _REFINE_EXPONENTS = (-1.7, -1.2), (-2.7, -1.6)
+_WANDER_EXPONENTS, _REFINE_EXPONENTS = (-1.7, -1.2), (-2.3, -1.2)
 _SAMPLE_WORK = 10**8
 
 
