@@ -41,7 +41,7 @@ def _through_ranks(
     walker: Walker, start: Solution, room: int, legs: Iterable[tuple[int, int]], heat: float = 0
 ) -> Solution | None:
     """Each leg is a rank and the steps to take there."""
-    wide = walker.branch(walker.problem, room)
+    wide = walker.branch(room)
     wide.load(start)
     for rank, steps in legs:
         wide.walk(rank, steps, opening=moves.SHRINK, heat=heat, cooling=0)

@@ -67,10 +67,10 @@ class Walker:
     def spent(self) -> bool:
         return self.work >= self.budget or bool(self.state.stop[0])
 
-    def branch(self, problem: Problem, room: int) -> "Walker":
+    def branch(self, room: int) -> "Walker":
         """Another walker, with what is left of the budget. Charge its work to this one."""
         left = self.budget - self.work
-        return Walker(problem, self.xor, room, self.rng, self.state.stop, left)
+        return Walker(self.problem, self.xor, room, self.rng, self.state.stop, left)
 
     def load(self, start: Solution) -> None:
         """Put these factors in the checkpoint, where the next walk starts."""
