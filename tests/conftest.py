@@ -10,7 +10,7 @@ settings.load_profile("seeded")
 
 @pytest.fixture(scope="session")
 def reference_data():
-    """A folder with `uci/`, `wild/` and `records/`: public files that the project does not ship."""
+    """A folder with `uci/`, `wild/` and `suites/`: public files that the project does not ship."""
     if not os.environ.get("XBMAD_TEST_DATA"):
         pytest.skip("XBMAD_TEST_DATA does not name a folder with the public data files")
     return Path(os.environ["XBMAD_TEST_DATA"]).resolve()

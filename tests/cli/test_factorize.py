@@ -13,6 +13,7 @@ import pytest
 from click.testing import CliRunner
 
 from xbmad_bench.cli import ticker
+from xbmad_bench.cli.compiling import first_use
 from xbmad_bench.cli.main import main
 from xbmad_bench.data.planted import Planted, plant
 from xbmad_bench.patterns.choosing import trials
@@ -274,7 +275,7 @@ def test_long_work_shows_its_step(monkeypatch):
 
 
 def test_compiling_is_announced_once(capsys):
-    with ticker.notice_of_compiling():
+    with first_use(may_search=False):
         assert not capsys.readouterr().err
         assert numba.njit(lambda: 1)() + numba.njit(lambda: 2)() == 3
     assert capsys.readouterr().err.count("Compiling") == 1

@@ -17,6 +17,7 @@ Factor: TypeAlias = NDArray[Any]
 Factors: TypeAlias = tuple[Factor, Factor]
 
 _REAL_CELLS_AT_ONCE = 2**22
+_LINES_AT_ONCE = 64  # their usage is one cache line
 
 
 def product(A: Factor, B: Factor, algebra: Algebra) -> BitMatrix:
@@ -36,11 +37,12 @@ def product(A: Factor, B: Factor, algebra: Algebra) -> BitMatrix:
 @kernel
 def combine(basis: Words, usage: Bools, xor: bool, lines: Words) -> None:
     """Add `basis[l]` into `lines[j]` wherever `usage[l, j]` is set."""
-    for line in range(len(lines)):
+    for first in range(0, len(lines), _LINES_AT_ONCE):
         for factor in range(len(basis)):
-            if not usage[factor, line]:
-                continue
-            if xor:
-                xor_line(lines, line, basis, factor)
-            else:
-                or_line(lines, line, basis, factor)
+            for line in range(first, min(first + _LINES_AT_ONCE, len(lines))):
+                if not usage[factor, line]:
+                    continue
+                if xor:
+                    xor_line(lines, line, basis, factor)
+                else:
+                    or_line(lines, line, basis, factor)

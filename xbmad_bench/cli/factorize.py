@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from xbmad_bench.cli.algorithms import plugin_option
+from xbmad_bench.cli.compiling import first_use
 from xbmad_bench.cli.durations import DURATION
 from xbmad_bench.cli.read_options import read_options
-from xbmad_bench.cli.ticker import notice_of_compiling, ticker
+from xbmad_bench.cli.ticker import ticker
 from xbmad_bench.cli.values import settings
 from xbmad_bench.errors import InputError
 
@@ -123,7 +124,8 @@ def command(
     if out is None:
         name = f"{Path(file.name.removesuffix('.gz')).stem}-factors"
         out = Path(name) if force else unused_folder(name)
-    with staged(out, FILES, file, force) as scratch, notice_of_compiling():
+    compiling = first_use((method or search_or).searches, at_once=bool(k or budget))
+    with staged(out, FILES, file, force) as scratch, compiling:
         with ticker(f"Reading {file}"):
             data = _read(file, reading)
         run["read_as"] = describe(data)

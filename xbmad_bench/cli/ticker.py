@@ -5,7 +5,6 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cache
 
 import click
 
@@ -37,23 +36,3 @@ def ticker(step: str, budget: float | None = None) -> Iterator[Callable[[str], N
     finally:
         done.set()
         thread.join()
-
-
-@contextmanager
-def notice_of_compiling() -> Iterator[None]:
-    """Say so the first time that numba compiles. Loading from its cache does not count."""
-    from numba.core import event
-
-    @cache
-    def say() -> None:
-        click.echo("Compiling for this machine, which takes some seconds the first time.", err=True)
-
-    class Listener(event.Listener):  # type: ignore[misc]
-        def on_start(self, _: object) -> None:
-            say()
-
-        def on_end(self, _: object) -> None:
-            pass
-
-    with event.install_listener("numba:compile", Listener()):
-        yield

@@ -26,13 +26,16 @@ Weight: TypeAlias = Annotated[int, msgspec.Meta(ge=1, le=10**6)]
 
 
 @cache
-def compile_kernels() -> None:
+def compile_kernels(dense_first: bool = True) -> None:
     """Compile or load every kernel, so that none of that falls within a time budget."""
-    rng = np.random.default_rng(0)
-    matrix = BitMatrix.from_dense(rng.random((24, 20)) < 0.8)
-    _cover(matrix, 20, rng, effort=2)
-    _cover(matrix, 8, rng, effort=2)
-    _xor(matrix, 2, rng, effort=2)
+    cells = np.random.default_rng(0).random((24, 20)) < 0.8
+    fits: list[tuple[Callable[..., Result], int, int]] = [
+        (_or, 2, 1),
+        (_xor, 2, 1),
+        (_cover, 20, 2),
+    ]
+    for fit, k, effort in fits if dense_first else reversed(fits):
+        fit(BitMatrix.from_dense(cells), k, np.random.default_rng(0), effort=effort)
 
 
 def _limits(
