@@ -4,13 +4,14 @@ from collections import Counter
 import pytest
 from simulated import results_of
 
+from xbmad_bench.analysis.folders import read_summary, write_summary
 from xbmad_bench.analysis.records import beside_records, tally
 from xbmad_bench.analysis.summary import summary_of
 from xbmad_bench.data.catalogue.entries import catalogue
 from xbmad_bench.experiment.facts import AlgorithmFacts, DatasetFacts, Fit
 from xbmad_bench.experiment.records import records_on
 from xbmad_bench.experiment.results import fits_table
-from xbmad_bench.report.figures import all_rankings
+from xbmad_bench.report.figures import all_curves, all_rankings
 from xbmad_bench.report.page import render
 from xbmad_bench.report.tables import write_tables
 
@@ -22,8 +23,10 @@ def fit(dataset, algorithm, k, errors, extra=0, rank=None, seed=0, **more):
 
 
 def summary(*fits, namesake=""):
-    hashes = {each.dataset: catalogue()[each.dataset].matrix_sha256 for each in fits}
-    datasets = {n: DatasetFacts(9, 9, 9, 0, h * (n != namesake), False) for n, h in hashes.items()}
+    datasets = {
+        name: DatasetFacts(of.rows, of.columns, 9, 0, of.matrix_sha256 * (name != namesake), False)
+        for name, of in ((each.dataset, catalogue()[each.dataset]) for each in fits)
+    }
     algorithms = {
         name: AlgorithmFacts("xor" if name == "xor" else "or", algorithm=name, guest=name != "asso")
         for name in (each.algorithm for each in fits)
@@ -110,3 +113,23 @@ def test_an_exact_cover_counts_the_rank_and_is_proven_at_its_bound(tmp_path):
     row = r"& 30 & 34 & -- & \underline{34} & \textbf{30}\textsuperscript{P} \\"
     assert row in (tmp_path / "records.tex").read_text()
     assert "Lower bound" in render(found)
+
+
+def test_exact_covers_get_one_figure_and_are_tested_by_their_size(tmp_path):
+    covers = summary(  # the records are 14 and 20
+        fit("hp-hc", "small", 46, 0, rank=14),
+        fit("hp-hc", "large", 46, 0, rank=21),
+        fit("hp-hc", "inexact", 46, 1, rank=2),
+        fit("hp-domino", "small", 79, 0, rank=20),
+        fit("hp-domino", "large", 79, 0, rank=40),
+        Fit("hp-domino", "inexact", 79, 0, "timeout"),
+    )
+    write_summary(covers, tmp_path)
+    found = read_summary(tmp_path)
+    for ranking in all_rankings(found):
+        assert ranking.mean_ranks.to_dict() == {"small": 1, "large": 2, "inexact": 3}
+    (drawing,) = all_curves(found, overlay=False)
+    sizes, none = drawing.sheet.figure.axes
+    ratios = {line.get_label(): list(line.get_xdata()) for line in sizes.lines}
+    assert (ratios["small"], sorted(ratios["large"])) == ([1, 1], [1.5, 2])
+    assert [len(line.get_xdata()) for line in none.lines] == [2, 0, 0]

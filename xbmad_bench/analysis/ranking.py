@@ -160,7 +160,10 @@ def rank(
         table.index.to_frame(index=False), on=BLOCK
     )
 
-    treatment, worst = [], f"counts as {facts.worst:g}, the worst value."
+    treatment, worst = (
+        [facts.meaning] * bool(facts.meaning),
+        f"counts as {facts.worst:g}, the worst value.",
+    )
     if count := int(used["lost"].sum()):
         treatment.append(f"Each fit that timed out or failed ({count:,} in all) {worst}")
     if count := int(used["overdue"].sum()):

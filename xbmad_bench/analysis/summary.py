@@ -1,11 +1,12 @@
 """Condenses a run's fits into cases, and says what a reader must know about them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 import pandas as pd
 
 from xbmad_bench.experiment.facts import COLUMNS, AlgorithmFacts, DatasetFacts
+from xbmad_bench.experiment.records import cover_rank
 from xbmad_bench.experiment.results import Results
 from xbmad_bench.wording import counted
 
@@ -25,6 +26,8 @@ class Metric:
     #: What a fit without a result counts as when algorithms are ranked. None: never ranked.
     worst: float | None = None
     unit: str = ""
+    #: A sentence to go with its numbers.
+    meaning: str = ""
 
     @property
     def label(self) -> str:
@@ -37,6 +40,13 @@ METRICS = {
     "test_error": Metric("error on hidden cells", True, worst=1.0),
     "clean_error": Metric("noise-free error", True, worst=1.0),
     "recovered": Metric("factors recovered", False),
+    "cover": Metric(
+        "size of an exact cover",
+        True,
+        worst=1.0,
+        meaning="A cover's size is its rank over the matrix's shorter side. A fit with errors "
+        "counts as 1, like the cover that copies each line.",
+    ),
     "error": Metric("error", True, worst=1.0),
     "f1": Metric("F1", False, worst=0.0),
     "precision": Metric("precision", False),
@@ -73,7 +83,7 @@ def summary_of(results: Results) -> Summary:
         remarks.append(f"Left out until run with their new code: {', '.join(results.outdated)}.")
     return Summary(
         results.name,
-        summarize(fits),
+        summarize(fits, results.datasets),
         results.datasets,
         results.algorithms,
         remarks,
@@ -83,8 +93,16 @@ def summary_of(results: Results) -> Summary:
     )
 
 
-def summarize(fits: pd.DataFrame) -> pd.DataFrame:
+def cover_task(table: pd.DataFrame, datasets: Mapping[str, DatasetFacts]) -> pd.Series:
+    """For each fit or case, whether it is after an exact cover, so that its rank is the result."""
+    sides = {name: cover_rank(facts) for name, facts in datasets.items()}
+    return table["k"] == table["dataset"].map(sides).astype(float)
+
+
+def summarize(fits: pd.DataFrame, datasets: Mapping[str, DatasetFacts] = {}) -> pd.DataFrame:
     """A row per case: its fits by status, and each metric's mean and spread over the `ok` ones."""
+    size = (fits["rank"] / fits["k"]).where(fits["errors"] == 0, 1.0)
+    fits = fits.assign(cover=size.clip(upper=1).where(cover_task(fits, datasets)))
     statuses = {status: fits["status"] == status for status in ("ok", *UNFINISHED)}
     counts = ["rank", "errors", "missed", "extra", "filled", "least_k", "majority_error"]
     measures = fits[[*METRICS, *counts]].where(statuses["ok"], axis=0)

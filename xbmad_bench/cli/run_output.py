@@ -16,6 +16,7 @@ from xbmad_bench.experiment.durations import format_duration
 from xbmad_bench.experiment.execution.runner import Harvest, Standing
 from xbmad_bench.experiment.facts import Fit, Status
 from xbmad_bench.experiment.plan.fits import Plan
+from xbmad_bench.experiment.records import cover_rank
 from xbmad_bench.experiment.store import EXPORT
 from xbmad_bench.output.inert import inert
 from xbmad_bench.wording import counted
@@ -24,6 +25,7 @@ _LAYOUT = "{l_bar}{bar}| {n:,}/{total:,} fits [{elapsed}{postfix}]"
 _LOG_EVERY = 30.0
 _REASONS_SHOWN = 3
 _MEANS = {
+    "rank": "rank",
     "error": "error",
     "test_error": "hidden error",
     "clean_error": "noise-free error",
@@ -97,12 +99,13 @@ def show_harvest(plan: Plan, harvest: Harvest, folder: Path, interrupted: bool) 
         by_algorithm[fit.algorithm].append(fit)
     labels = [label for label in plan.entrants if label in by_algorithm]
     if labels:
-        columns = [
-            name
-            for name in _MEANS
-            if name in ("error", "f1", "seconds")
-            or any(getattr(fit, name) is not None for fit in harvest.fits)
-        ]
+        covers = {(name, cover_rank(each.facts)) for name, each in plan.datasets.items()}
+        shown = {
+            "rank": all((fit.dataset, fit.k) in covers for fit in harvest.fits),
+            "test_error": any(fit.test_error is not None for fit in harvest.fits),
+            "clean_error": any(fit.clean_error is not None for fit in harvest.fits),
+        }
+        columns = [name for name in _MEANS if shown.get(name, True)]
         header = ["algorithm", *get_args(Status), *(f"mean {_MEANS[name]}" for name in columns)]
         _table([header, *([label, *_summary(by_algorithm[label], columns)] for label in labels)])
     for label in labels:
@@ -136,7 +139,7 @@ def _summary(fits: list[Fit], columns: list[str]) -> list[str]:
     finished = [fit for fit in fits if fit.status == "ok"]
     for name in columns:
         values = [value for fit in finished if (value := getattr(fit, name)) is not None]
-        texts.append(f"{fmean(values):.4f}" if values else "-")
+        texts.append(f"{fmean(values):.{1 if name == 'rank' else 4}f}" if values else "-")
     return texts
 
 

@@ -7,6 +7,7 @@ from typing import Literal
 import msgspec
 
 from xbmad_bench.data.catalogue.entries import catalogue
+from xbmad_bench.experiment.facts import DatasetFacts
 from xbmad_bench.resources import shipped
 
 
@@ -51,3 +52,9 @@ def _by_matrix() -> dict[str, list[Record]]:
 def records_on(fingerprint: str) -> list[Record]:
     """By the matrix's content, so that no namesake is taken for it."""
     return _by_matrix().get(fingerprint, [])
+
+
+def cover_rank(facts: DatasetFacts) -> int | None:
+    """The k at which a matrix with a record for exact covers runs: none needs more factors."""
+    tasks = {record.task for record in records_on(facts.fingerprint)}
+    return min(facts.rows, facts.columns) if "exact-cover" in tasks else None

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from math import ceil
 from textwrap import fill
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -23,11 +23,10 @@ from xbmad_bench.analysis.summary import (
     unfinished,
 )
 from xbmad_bench.output.style import GREY, plain, styled
-from xbmad_bench.report.lines import as_run_remark, footnotes, line_styles, raised
+from xbmad_bench.report.lines import Look, as_run_remark, footnotes, line_styles, raised
 from xbmad_bench.report.sheet import CHARACTER, COLUMN, MARGIN, NAME_LENGTH, Sheet, sheet
 from xbmad_bench.report.views import Panel, View
 
-Look: TypeAlias = Mapping[str, Any]
 _PUBLISHED: Look = {
     "marker": "o",
     "markersize": 7.5,

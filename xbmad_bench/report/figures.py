@@ -10,9 +10,11 @@ import pandas as pd
 
 from xbmad_bench.analysis.paper.published import counterparts
 from xbmad_bench.analysis.ranking import ALPHA, Blocks, Ranking, Statistic, rank
-from xbmad_bench.analysis.summary import METRICS, USUAL_METRICS, Summary, measured
+from xbmad_bench.analysis.records import VERDICTS, beside_records
+from xbmad_bench.analysis.summary import METRICS, USUAL_METRICS, Summary, cover_task, measured
 from xbmad_bench.output.inert import inert
 from xbmad_bench.output.style import save
+from xbmad_bench.report.covers import covers
 from xbmad_bench.report.curves import curves
 from xbmad_bench.report.diagram import diagram
 from xbmad_bench.report.latex import figure_environment
@@ -20,7 +22,7 @@ from xbmad_bench.report.sheet import Sheet
 from xbmad_bench.report.views import View, views
 
 #: By the view's key. A sweep lacks precision and recall.
-_NOT_DRAWN = {"k": (), "time": ("precision", "recall", "seconds")}
+_NOT_DRAWN = {"k": ("cover",), "time": ("precision", "recall", "seconds")}
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,18 +42,20 @@ def all_rankings(
 ) -> list[Ranking]:
     cases = summary.cases
     families = {name: facts.family for name, facts in summary.datasets.items()}
+    # Any two exact covers tie in error and F1.
+    metrics = ["cover"] if cover_task(cases, summary.datasets).all() else measured(cases)
     rankings = []
-    for each, metric in product(dict.fromkeys(blocks), measured(cases)):
+    for each, metric in product(dict.fromkeys(blocks), metrics):
         if METRICS[metric].worst is not None:
             rankings.append(rank(_having(cases, metric), metric, each, statistic, alpha, families))
     return rankings
 
 
 def _having(cases: pd.DataFrame, metric: str) -> pd.DataFrame:
-    """The cases of the data sets on which the metric is measured."""
+    """The cases of the data sets and ranks at which the metric is measured."""
     if metric in USUAL_METRICS:
         return cases
-    return cases[cases["dataset"].isin(cases["dataset"][cases[metric].notna()])]
+    return cases[cases.groupby(["dataset", "k"])[metric].transform("count") > 0]
 
 
 def _pages(view: View, for_print: bool) -> Iterator[View]:
@@ -64,6 +68,11 @@ def _pages(view: View, for_print: bool) -> Iterator[View]:
 
 
 def all_curves(summary: Summary, overlay: bool, for_print: bool = False) -> Iterator[Drawing]:
+    records = beside_records(summary)
+    records = records[(records["task"] == "exact-cover") & records["verdict"].isin(VERDICTS)]
+    if len(records):
+        drawn = covers(summary, records, for_print)
+        yield Drawing("cover", drawn.title, drawn)
     for view, metric in product(views(summary), measured(summary.cases)):
         panels = [each for each in view.panels if len(_having(each.cases, metric))]
         if not panels or metric in _NOT_DRAWN.get(view.key, ("precision", "recall")):

@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, TypeAlias
 from zlib import crc32
 
 from xbmad_bench.experiment.facts import stem
 from xbmad_bench.output import style
+
+#: Keywords of `Axes.plot`.
+Look: TypeAlias = Mapping[str, Any]
 
 # A method's two forms share colour and marker. The colours beyond `style`'s are Paul Tol's.
 _METHODS = {
@@ -30,7 +33,7 @@ _METHODS = {
 }
 _OURS = [name + suffix for name in _METHODS for suffix in ("", "-2019")]
 # The counts have no common factor, so the first 56 pairs all differ.
-_GUEST_COLOURS = ("#ee3377", "#117733", "#aa4499", "#997700", "#2244ff", "#663333", "#ee7733")
+_GUEST_COLOURS = ("#ee3377", "#117733", "#aa4499", "#997700", "#2244ff", "#cc0000", "#ee7733")
 _GUEST_MARKERS = ("p", "d", (4, 1, 0), "H", (6, 1, 0), (4, 1, 45), "8", (5, 1, 180))
 
 

@@ -151,7 +151,7 @@ class _Latex:
             caption += " T, F, S: fits timed out, failed or were skipped, and are left out."
         if late(cases).any():
             caption += " L: it took longer than its budget."
-        remarks = [*remarks_on(self.summary, metric), losses(cases)]
+        remarks = [facts.meaning, *remarks_on(self.summary, metric), losses(cases)]
         keys = {"dataset": "Data set", "k": "$k$"}
         return self._by_algorithm(caption, cases.assign(text=text), keys, remarks)
 

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import pandas as pd
 
-from xbmad_bench.analysis.summary import BLOCK, Summary, settings_in_words
+from xbmad_bench.analysis.summary import BLOCK, Summary, cover_task, settings_in_words
 from xbmad_bench.experiment.durations import format_duration
 from xbmad_bench.experiment.facts import DatasetFacts
 
@@ -50,7 +50,7 @@ def views(summary: Summary) -> list[View]:
     cases, datasets = summary.cases, summary.datasets
     swept = {key: value for each in datasets.values() for key, value in each.sweep.items()}
     keys = ["time", *(key for key, value in swept.items() if not isinstance(value, str))]
-    found, shown = [], pd.Series(False, cases.index)
+    found, shown = [], cover_task(cases, datasets)  # those have a figure of their own
     for key in [*keys, *(key for key in swept if key not in keys)]:
         panels = [each for each in _panels(summary, key) if each.cases["x"].nunique() > 1]
         if key not in keys:  # names make a poor axis, and are one only where nothing else is

@@ -17,7 +17,7 @@ from xbmad_bench.errors import InputError, unknown_name
 from xbmad_bench.experiment.facts import DatasetFacts, swept_name
 from xbmad_bench.experiment.plan.config import Config, checked, grid
 from xbmad_bench.experiment.plan.problem import Problem
-from xbmad_bench.experiment.records import records_on
+from xbmad_bench.experiment.records import cover_rank, records_on
 
 _PLANTED = "planted:"
 _PLANTED_EXAMPLE = "planted:rows=200:columns=50:rank=5:noise=0.05"
@@ -103,10 +103,10 @@ def powers_of_two_below(limit: int) -> list[int]:
 
 
 def _own_ranks(facts: DatasetFacts) -> list[int]:
-    """Those of its records. An exact cover needs no more factors than the shorter side."""
-    shorter = min(facts.rows, facts.columns)
-    ranks = {shorter if r.task == "exact-cover" else r.k for r in records_on(facts.fingerprint)}
-    return sorted(ranks) or powers_of_two_below(shorter)
+    """Those of its records."""
+    ranks = {r.k for r in records_on(facts.fingerprint) if r.task != "exact-cover"}
+    ranks.update(filter(None, [cover_rank(facts)]))
+    return sorted(ranks) or powers_of_two_below(min(facts.rows, facts.columns))
 
 
 def _stem(name: str) -> str:
