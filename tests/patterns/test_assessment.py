@@ -30,6 +30,12 @@ def test_planted_patterns_recur(algebra, shape):
     assert [pattern.recurs for pattern in reading.patterns] == [1, 1, 1]
 
 
+def test_repeats_start_from_the_kind_that_the_winner_grew_from():
+    choice = choose_k(plant(Planted(200, 30, 4, 0.4, 0.03, "xor", seed=18))[0], effort=2)
+    reading = assess(pickle.loads(pickle.dumps(choice)), 3)
+    assert [pattern.recurs for pattern in reading.patterns] == [1, 1, 1, 1]
+
+
 def test_patterns_in_noise_do_not_recur():
     T = np.random.default_rng(0).random((100, 100)) < 0.4
     reading = assess(choose_k(T, "search-or", coverage=0.15, effort=2), 4)

@@ -21,7 +21,7 @@ from xbmad_bench.patterns.choosing.given_rank import at_rank, fit_again
 from xbmad_bench.patterns.choosing.goal import Goal
 from xbmad_bench.patterns.choosing.ladder import Ladder, exact_xor_rank
 from xbmad_bench.patterns.choosing.reasons import why
-from xbmad_bench.patterns.choosing.shortest import PARTIAL, Shortest, beyond, grow_again
+from xbmad_bench.patterns.choosing.shortest import PARTIAL, Shortest, beyond
 from xbmad_bench.patterns.choosing.trials import Trials
 
 _OR_TIME = 0.75  # of a time limit, where XOR is tried after it
@@ -120,8 +120,7 @@ def _shortest(trials: Trials, kinds: list[tuple[Algorithm, float]], goal: Goal) 
     own, reason = verdict.by_bits(shortest.contenders)
     if not trials.stopped_by:
         shortest.conclude(own)
-    again = partial(grow_again, own.fill, own.k * (own in shortest.searched), trials.options)
-    choice = _choice(own, goal, reason, again)
+    choice = _choice(own, goal, reason, shortest.refit(own))
     return replace(choice, curve=choice.curve[: own.k + beyond(own.k) + 1])
 
 

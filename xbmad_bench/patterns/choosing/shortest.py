@@ -5,18 +5,20 @@ explain much of the matrix, the kind's search gives further starts.
 """
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from math import inf
 from typing import Any
 
 import numpy as np
 
 from xbmad_bench.algorithms.contract import Algorithm
+from xbmad_bench.algorithms.registry import find_algorithm
 from xbmad_bench.api import Factorization
 from xbmad_bench.bits.lists import Lists
 from xbmad_bench.bits.matrix import BitMatrix
 from xbmad_bench.data.labelled import LabelledMatrix
 from xbmad_bench.patterns.buildup import WHOLE
+from xbmad_bench.patterns.choosing.choice import Refit
 from xbmad_bench.patterns.choosing.contender import Contender
 from xbmad_bench.patterns.choosing.ladder import low_xor_rank
 from xbmad_bench.patterns.choosing.trials import Trials, heed_ctrl_c
@@ -59,7 +61,9 @@ class Shortest:
         #: The work for a growth that starts from other factors.
         self._reshaping = max(_FIRST_WORK / 2, _WORK_PER_ONE * trials.data.matrix.ones)
         #: Those whose best came from their search.
-        self.searched: set[Contender] = set()
+        self._searched: set[Contender] = set()
+        #: For those whose best grew from another kind's result: its algorithm and least fill.
+        self._lenders: dict[Contender, tuple[str, float]] = {}
 
     @cached_property
     def _across(self) -> Lists:
@@ -83,7 +87,7 @@ class Shortest:
         before = leader.bits
         self._go_on(leader)
         for own in contenders:
-            if own is not leader and (leader in self.searched or leader.bits < before):
+            if own is not leader and (leader in self._searched or leader.bits < before):
                 self._borrow(own, self._of_others(own))
 
     def conclude(self, own: Contender) -> None:
@@ -96,13 +100,21 @@ class Shortest:
         growth.overshoot(beyond(own.k))
         own.offer(self._factorization(own, draft), fitted=False)
 
+    def refit(self, own: Contender) -> Refit:
+        """A repeat takes the way that won, as another way ends in other patterns."""
+        k = own.k * (own in self._searched)
+        lender = None if k else self._lenders.get(own)
+        return partial(_grow_again, own.fill, k, lender, self.trials.options)
+
     def again(self, k: int) -> Factorization:
-        """One growth of the only kind: from a fit at rank k, or from nothing if that is 0."""
-        (own,) = self.contenders
+        """One growth of the first kind: from a fit at rank k, from the second kind, or anew."""
+        own, *lenders = self.contenders
         options = self.trials.full(0.7) or self._effort(own, _DESCENT_EFFORT)
         start = self.trials.fit(own.method, k, options) if k else None
         if start is not None:
             heed_ctrl_c(start)
+        for lender in lenders:
+            start = self._factorization(lender, self._grown(lender, None, _FIRST_WORK, 0.5)[0])
         work = max(_FIRST_WORK + _LAST_WORK, self._reshaping)
         return self._factorization(own, self._grown(own, start, work, inf)[0])
 
@@ -122,7 +134,10 @@ class Shortest:
     def _borrow(self, own: Contender, start: Factorization | None) -> None:
         """Start from the best of the other kinds, or once more from nothing."""
         if start is None or own.fill < WHOLE or self._in_the_running(own):
+            before = own.bits
             self._grow(own, start, self._reshaping)
+            if start is not None and own.bits < before - 1:
+                self._lenders[own] = start.algorithm, getattr(start, "min_fill", WHOLE)
 
     def _agreed(self, own: Contender) -> bool:
         """Whether two growths have ended at the best, and that explains much of the matrix."""
@@ -150,7 +165,7 @@ class Shortest:
             self._decode(own)
         for _ in range(_DESCENTS if self._in_the_running(own) else 0):
             k, options = own.k, trials.cheap(own.method, _SEARCH_TIME)
-            if own in self.searched:
+            if own in self._searched:
                 options = self._effort(own, _DESCENT_EFFORT)
             ranks = [rank for rank in (k, k - 1, 2 * k // 3) if 0 < rank <= _MOST_SEARCHED]
             if not any(self._polish(own, r, options) for r in ranks if not self._agreed(own)):
@@ -183,7 +198,7 @@ class Shortest:
         fit = own.fit(k, options)
         self._grow(own, fit, self._reshaping, rival=before)
         if better := own.bits < before - 1:
-            self.searched.add(own)
+            self._searched.add(own)
         return better
 
     def _go_on(self, own: Contender) -> None:
@@ -266,15 +281,17 @@ class Shortest:
         return PartialFactorization(*fields, min_fill=own.fill)
 
 
-def grow_again(
+def _grow_again(
     fill: float,
     k: int,
+    lender: tuple[str, float] | None,
     options: dict[str, Any],
     method: Algorithm,
     matrix: BitMatrix,
     seed: int,
     time: float | None,
 ) -> Factorization:
-    """With its first three arguments, a `Refit`."""
+    """With its first four arguments, a `Refit`."""
     trials = Trials(LabelledMatrix(matrix), seed, options | {"time": time, "threads": 1})
-    return Shortest(trials, [(method, fill)]).again(k)
+    others = [(find_algorithm(lender[0]), lender[1])] if lender else []
+    return Shortest(trials, [(method, fill), *others]).again(k)
