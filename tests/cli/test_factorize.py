@@ -148,6 +148,14 @@ def test_copied_columns_are_called_so(algorithm, no_figures):
     assert "4 of the 4 patterns only copy columns" in output and "with no -k" in output
 
 
+def test_so_is_a_full_row_that_pays_as_a_pattern(no_figures):
+    T = np.random.default_rng(0).random((100, 400)) < 0.01
+    T[0, :60] = True
+    np.save("row.npy", T)
+    output = run("row.npy", "--option", "effort=2", "--repeats", 0)
+    assert "One pattern is a single row. That marks" in output and "with no -k" not in output
+
+
 def test_partial_patterns_show_their_shares(no_figures):
     random = np.random.default_rng(0)
     T = random.random((2000, 30)) < 0.02

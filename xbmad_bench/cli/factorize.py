@@ -178,10 +178,10 @@ def _show(reading: "Reading", choice: "Choice", by_bits: bool) -> None:
     rank = reading.factorization.rank
     blocks = list(islice(text.paragraphs(reading, _ITEMS_SHOWN), _PATTERNS_SHOWN))
     if rank > _PATTERNS_SHOWN:
-        blocks.append(f"{rank - _PATTERNS_SHOWN:,} more are in patterns.txt.")
+        blocks.append(f"patterns.txt has {rank - _PATTERNS_SHOWN:,} more.")
     remarks = [
         text.outcome(reading),
-        text.only_usual(reading) if by_bits else text.copies(reading),
+        text.copies(reading, by_bits) or text.only_usual(reading) * by_bits,
         choice.k_reason,
         choice.algebra_reason,
         text.certainty(reading),

@@ -54,7 +54,7 @@ def outcome(reading: Reading) -> str:
     return text + bound * bool(fit.lower_bound)
 
 
-def copies(reading: Reading) -> str:
+def copies(reading: Reading, by_bits: bool) -> str:
     """A warning if most patterns say nothing of what goes together."""
     patterns = reading.patterns
     columns = sum(len(pattern.items) == 1 for pattern in patterns)
@@ -67,9 +67,13 @@ def copies(reading: Reading) -> str:
     kinds = {"item": (columns, "columns"), "row": (rows, "rows")}
     each = [
         f"{count:,} of the {fit.rank:,} patterns only copy {lines}: each is a single {noun}."
+        if count > 1
+        else f"One pattern is a single {noun}."
         for noun, (count, lines) in kinds.items()
         if count
     ]
+    if by_bits:
+        return f"{' '.join(each)} That marks what is unusually full, not what goes together."
     return (
         f"{' '.join(each)} That gives the fewest errors, but does not say what goes together. "
         "For that, run it again with no -k, --coverage, --max-error or --algorithm."
