@@ -1,6 +1,7 @@
 """The readings to offer for rows that are no plain table or list. None is taken unasked."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import chain, groupby
 
@@ -14,11 +15,13 @@ from xbmad_bench.data.readers.traits import below_titles, count_up, distinct, is
 Columns = Mapping[int, Sequence[str]]
 
 _PLACEHOLDER = re.compile(
-    r"(?i)\W+|(-?9+|-1)(\.0+)?|none|nil|unk(nown)?|missing|n[./]?[adr]\.?|#\S+[!?]"
+    r"(?i)[^\w+✓✔]+|(-?9+|-1)(\.0+)?|none|nil|unk(nown)?|missing|n[./]?[adr]\.?|#\S+[!?]"
 )
 _KEY = re.compile(r"(?i)(^|id|index|name)$")
+_DENIAL = re.compile(r"(?i)[-✗✘]$|no|nay|neg|un|abs")
 _MOST_CELLS = 10**6
-_WIDEST_LOG = 12  # columns of an export that lists pairs
+_WIDEST_LOG = 12  # columns of an export that lists pairs in its second or last
+_MANY_KEYS = 20  # more than a category has values
 
 
 def explained(misfit: Misfit, sample: Sample) -> Question:
@@ -91,12 +94,14 @@ def table_readings(columns: Columns, titles: Sequence[str], coding: Coding) -> I
     signs = sorted({cell for field in gaps | counts for cell in odd[field] if not is_number(cell)})
     unknown = sorted({cell for field in gaps for cell in odd[field]})
     zeros = {f for f, cells in columns.items() if any(coding[c] == FALSE for c in set(cells))}
-    ticked = not coding.converts and 10 * len(zeros) <= len(columns) + 9
+    ticks = sum(len(set(cells)) == 2 and "" in cells for cells in columns.values())
+    ticked = not coding.converts and 10 * len(zeros) <= max(len(columns) + 9, 5 * ticks)
     filled = list(_filled(columns, titles, coding)) if ticked else []
     enough = 2 * clean >= len(columns) or clean >= max(3, len(columns) / 4)
     notes = counts | words
     if 2 * max(notes, default=0) < len(columns):  # among leading notes, some are empty or all 1
         notes |= {field for field in columns.keys() - zeros if field < max(notes, default=0)}
+    yield from _two_words(columns, titles, coding)
     plain = [_drop(notes, titles) | _missing(unknown)] * enough
     above = []
     if (counts or any(map(is_number, unknown))) and 2 * len(words) <= len(columns):
@@ -111,6 +116,18 @@ def table_readings(columns: Columns, titles: Sequence[str], coding: Coding) -> I
     all_ticks = filled and ("drop" not in filled[0] or 2 * len(own) >= len(columns))
     if (odd.keys() - own - gaps or not odd) and not all_ticks:
         yield {"one_hot": True} | _drop(own - gaps, titles) | _missing(_signs(unknown))
+
+
+def _two_words(columns: Columns, titles: Sequence[str], coding: Coding) -> Iterator[Reading]:
+    """Where most columns say Yea or Nay, + or -, or the like. Either may be the 0."""
+    words = {f: {c for c in set(cells) if not coding.is_unknown(c)} for f, cells in columns.items()}
+    pairs = Counter(tuple(sorted(each)) for each in words.values() if len(each) == 2)
+    for pair, count in pairs.most_common(1):
+        kept = {field for field, each in words.items() if each <= set(pair)}
+        spelt = all(coding[word] == INVALID and not is_number(word) for word in pair)
+        if spelt and count > 1 and 2 * len(kept) > len(columns):
+            for zero in sorted(pair, key=lambda word: not _DENIAL.match(word)):
+                yield {"filled": True} | _missing([zero]) | _drop(columns.keys() - kept, titles)
 
 
 def _signs(cells: Collection[str]) -> list[str]:
@@ -142,7 +159,8 @@ def _filled(columns: Columns, titles: Sequence[str], coding: Coding) -> Iterator
     for kept in (ids, marks, ratings):
         cells = [cell.lower() for field in kept for cell in known[field]]
         sparse = 0 < len(cells) < sum(len(columns[field]) for field in kept)
-        alike = kept is not marks or len(set(cells)) <= 2
+        # A survey's export ticks each column with that answer's own words.
+        alike = kept is not marks or len(set(cells)) <= max(2, len(cells) / 4)
         zeros = any(coding[cell] == FALSE for cell in set(cells))
         if sparse and alike and not zeros and 2 * len(kept) >= min(len(columns), 4):
             yield {"filled": True} | _drop(columns.keys() - kept, titles)
@@ -150,12 +168,13 @@ def _filled(columns: Columns, titles: Sequence[str], coding: Coding) -> Iterator
 
 
 def _pairs(columns: Columns, titles: Sequence[str], coding: Coding) -> Iterator[Reading]:
-    """The first column with the second or the last, alone or with a value beside them."""
+    """The first column with another, alone or with a value beside them."""
     fields = [field for field, cells in columns.items() if any(cells)]
-    if not 2 <= len(fields) <= _WIDEST_LOG:
+    if len(fields) < 2:
         return
     left, pairs = columns[fields[0]], {"format": "pairs"}
-    for right in dict.fromkeys((fields[1], fields[-1])):
+    usual = [fields[1], fields[-1]] * (len(fields) <= _WIDEST_LOG)
+    for right in dict.fromkeys(usual + _likeliest_key(left, {f: columns[f] for f in fields[1:]})):
         cells = list(zip(left, columns[right], strict=True))
         keys = not distinct(left) and 2 * len(set(cells)) > len(cells)
         keys &= any(coding[cell] == INVALID for cell in columns[right])
@@ -170,6 +189,19 @@ def _pairs(columns: Columns, titles: Sequence[str], coding: Coding) -> Iterator[
             yield pairs | _drop(others, titles)
             if value is not None and not coding.converts and not distinct(columns[value][:50]):
                 yield pairs | {"threshold": 0} | _drop(others - {value}, titles)
+
+
+def _likeliest_key(left: Sequence[str], others: Columns) -> list[int]:
+    """The column in which the most names come again beside another of the many on the left."""
+    if not _MANY_KEYS < len(set(left)) < len(left):
+        return []
+    recurring = {}
+    for field, cells in others.items():
+        if not is_number(cells[-1]):
+            beside = Counter(cell for _, cell in set(zip(left, cells, strict=True)))
+            recurring[field] = sum(count > 1 for count in beside.values())
+    best = sorted(recurring, key=lambda field: -recurring[field])[:1]
+    return [field for field in best if recurring[field] > _MANY_KEYS]
 
 
 def _other_marks(lists: list[list[str]], named: bool, separator: str) -> Iterator[Reading]:

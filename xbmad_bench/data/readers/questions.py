@@ -79,6 +79,7 @@ def worded(
 ) -> str:
     """The message. `attempt` reads the file or, if it is not `whole`, its beginning."""
     tries = iter(range(_MOST_TRIED))
+    faults: set[str] = set()
 
     def outcomes(reading: Reading) -> Iterator[tuple[Reading, BitMatrix]]:
         """The reading, with each answer to any further question that it would meet."""
@@ -89,8 +90,8 @@ def worded(
             for more in further.readings:
                 if joined := _joined(reading, more):
                     yield from outcomes(joined)
-        except InputError:
-            pass
+        except InputError as fault:
+            faults.add(str(fault))
 
     offers: dict[str, str] = {}
     readings = [each for each in question.readings if len(_as_flags(each)) < _LONGEST_FLAGS]
@@ -98,6 +99,8 @@ def worded(
     for reading, matrix in found:
         if len(offers) == _MOST_OFFERED:
             break
+        if whole and offers and not matrix.ones:
+            continue
         flags = reading
         if reading.get("format") == "table" and len(reading) > 1:  # it may go without saying
             shorter = {name: value for name, value in reading.items() if name != "format"}
@@ -111,6 +114,8 @@ def worded(
     lines = list(offers.values())
     if not lines and not whole:
         lines = [f"{_in_words(each)} (pass {_as_flags(each)})" for each in readings]
+    if not lines and len(faults) == 1 < len(readings):  # no answer helps until that is mended
+        return f"{question}\n  Besides: {faults.pop()}"
     return "\n  ".join([f"{question}{' It can be read:' * bool(lines)}", *lines])
 
 
@@ -145,7 +150,10 @@ def _extended(options: ReadOptions, reading: Reading) -> ReadOptions:
 
 
 def _in_words(reading: Reading) -> str:
-    return ", ".join(_WORDS.get(item) or _WORDS[item[0]] for item in reading.items())
+    words = {item[0]: _WORDS.get(item) or _WORDS[item[0]] for item in reading.items()}
+    if words.keys() >= {"filled", "missing"}:
+        words["missing"] = f"but 0 for {', '.join(map(quoted, reading['missing']))}"
+    return ", ".join(words.values())
 
 
 def _as_flags(reading: Reading) -> str:
