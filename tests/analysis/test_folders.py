@@ -58,6 +58,18 @@ def test_a_run_joins_tables_and_equal_results_tie(tmp_path):
             compare(folders, *names)
 
 
+def test_a_study_joined_with_fewer_seeds_gets_a_warning(tmp_path):
+    def study(name, seeds):
+        fits = draw_fits(seeds, "dataset == 'zoo' and algorithm == 'xbmad'").assign(algorithm=name)
+        return store(
+            changed(results_of(fits), "datasets", "zoo", sweep={"holdout": 0.5}), tmp_path / name
+        )
+
+    theirs = study("theirs", 2)
+    assert not remarks_on(compare([study("same", 2), theirs]), "error")
+    assert "different data" in remarks_on(compare([study("fewer", 1), theirs]), "error")[0]
+
+
 def test_another_matrix_is_refused_and_other_options_are_kept_apart(tmp_path):
     first = results_of(draw_fits(1, f"{TWO} and algorithm == 'xbmad'"))
     options = {"restarts": 1}
@@ -76,6 +88,8 @@ def test_another_matrix_is_refused_and_other_options_are_kept_apart(tmp_path):
     }
     assert "different machines" in remarks_on(joined, "seconds")[0]
     assert not remarks_on(joined, "error")
+    same = [{"processor": "a"}, {"processor": "client", "workers": "a, 2 logical"}]
+    assert not remarks_on(replace(joined, provenance=same), "seconds")
 
 
 @pytest.mark.parametrize(

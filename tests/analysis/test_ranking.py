@@ -171,3 +171,11 @@ def test_summary_averages_finished_fits_and_counts_the_others():
     assert row[["ok", "timeout", "failed", "skipped"]].tolist() == [2, 1, 1, 0]
     assert row[["error", "error_sd", "error_max"]].tolist() == pytest.approx([0.2, 0.02**0.5, 0.3])
     assert losses(cases) == "Fits without a result: xbmad: 1 timed out, 1 failed."
+
+
+@pytest.mark.parametrize(("least_k", "hopeless"), [(1, False), (2, True)])
+def test_pairs_say_when_no_p_can_be_significant(least_k, hopeless):
+    where = f"dataset == 'chess' and {least_k} <= k <= 32 and algorithm in ['xbmad', 'asso-2019']"
+    ranking = rank(draw_fits(1, where), "error")
+    assert (ranking.pairs["p_holm"].min() > 0.05) == hopeless
+    assert ("none can be below 0.05" in ranking.pairs_remarks[0]) == hopeless

@@ -11,6 +11,7 @@ from xbmad_bench.data.catalogue.entries import catalogue
 from xbmad_bench.experiment.facts import AlgorithmFacts, DatasetFacts, Fit
 from xbmad_bench.experiment.records import records_on
 from xbmad_bench.experiment.results import fits_table
+from xbmad_bench.report.comparisons import findings
 from xbmad_bench.report.figures import all_curves, all_rankings
 from xbmad_bench.report.page import render
 from xbmad_bench.report.tables import write_tables
@@ -68,6 +69,19 @@ def test_the_best_seed_counts_and_only_under_the_records_rules():
     first = records.iloc[0][["errors", "record", "gap", "mean", "sd", "seeds"]]
     assert first.tolist() == pytest.approx([270, 271, -1, 275, 50**0.5, 2])
     assert tally(records)[["beaten", "met", "missed"]].sum().tolist() == [1, 1, 2]
+
+
+def test_trying_fewer_records_does_not_lead_the_tally():
+    fits = [fit("kovacs-zoo", "all", k, errors) for k, errors in [(2, 271), (3, 999), (4, 999)]]
+    records = beside_records(summary(fit("kovacs-zoo", "a-few", 2, 999), *fits))
+    assert tally(records)["algorithm"].tolist() == ["all", "a-few"]
+
+
+def test_the_terminal_tests_the_metric_that_most_of_the_run_has():
+    cases = [("hp-hc", 46), ("kovacs-zoo", 2)]
+    found = summary(*(fit(name, each, k, 0) for name, k in cases for each in "ab"))
+    text = "".join(findings(found, all_rankings(found), beside_records(found)))
+    assert text.startswith("Error, pair by pair. Blocks: 2")
 
 
 def test_a_namesake_has_no_records():
@@ -128,6 +142,7 @@ def test_exact_covers_get_one_figure_and_are_tested_by_their_size(tmp_path):
     found = read_summary(tmp_path)
     for ranking in all_rankings(found):
         assert ranking.mean_ranks.to_dict() == {"small": 1, "large": 2, "inexact": 3}
+        assert "dependent" not in ranking.basis
     (drawing,) = all_curves(found, overlay=False)
     sizes, none = drawing.sheet.figure.axes
     ratios = {line.get_label(): list(line.get_xdata()) for line in sizes.lines}

@@ -102,6 +102,12 @@ def test_verify_exits_1_on_a_miss_and_names_the_case():
     assert json.loads(Path("results/small/verify.json").read_text())["passed"] is False
 
 
+def test_verify_lists_no_claims_for_a_run_outside_the_paper():
+    result = cli("verify", stored(renamed(draw_fits(1, ZOO), dataset={"zoo": "mine"})))
+    assert result.exit_code == 1
+    assert result.output.startswith("FAIL: There is nothing to compare.")
+
+
 def test_verify_lists_every_case_on_request():
     folder = stored(draw_fits(1, ZOO))
     assert "0.05218" not in cli("verify", folder).output

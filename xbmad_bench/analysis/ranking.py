@@ -32,8 +32,10 @@ class Ranking:
     alpha: float
     #: Blocks by algorithms, with no gaps, and signed so that lower is better.
     costs: pd.DataFrame
-    #: Sentences on how missing fits were treated.
+    #: Sentences on how fits were counted, the missing ones above all.
     treatment: tuple[str, ...]
+    #: A data set gives more than one of the blocks.
+    dependent: bool
 
     @cached_property
     def ranks(self) -> pd.DataFrame:
@@ -96,14 +98,24 @@ class Ranking:
         return both.sort_values(["algorithm", "other"], key=lambda n: n.map(self.mean_ranks))
 
     @property
+    def pairs_remarks(self) -> list[str]:
+        """The sentences that go with `pairs`."""
+        test = "p is from Wilcoxon's signed-rank test, with Holm's correction over all pairs."
+        blocks, pairs = len(self.costs), len(self.pairs) // 2
+        if pairs * 2.0 ** (1 - blocks) >= self.alpha:  # the p of winning every block
+            test += (
+                f" With {counted(blocks, 'block')} and {counted(pairs, 'pair')}, "
+                f"none can be below {self.alpha:g}."
+            )
+        return [test, *self.treatment]
+
+    @property
     def basis(self) -> str:
         """Two sentences on the blocks and the seeds."""
-        if self.blocks == "cells":
-            how = "those of one data set are dependent"
-        else:
-            how = "the results on each are averaged"
+        how = "; the results on each are averaged" * (self.blocks == "datasets")
+        how += "; those of one data set are dependent" * self.dependent
         blocks = counted(len(self.ranks), self.unit)
-        return f"Blocks: {blocks}; {how}. Ranked by the {self.statistic} over seeds."
+        return f"Blocks: {blocks}{how}. Ranked by the {self.statistic} over seeds."
 
     def describe(self) -> list[str]:
         """Sentences that state the blocks, the level, the test's outcome and the missing fits."""
@@ -175,10 +187,10 @@ def rank(
         )
     if left_out:
         treatment.append(f"Left out, as mostly skipped or not run: {', '.join(left_out)}.")
+    names = table.index.get_level_values("dataset").map(lambda name: families.get(name) or name)
     if blocks == "datasets":
-        names = table.index.get_level_values("dataset")
-        table = table.groupby(names.map(lambda name: families.get(name) or name)).mean().round(12)
+        table = table.groupby(names).mean().round(12)
     costs = table if facts.lower_is_better else -table
-    return Ranking(
-        metric, blocks, statistic, alpha, costs, tuple(treatment or ["No fit is missing."])
-    )
+    sentences = tuple(treatment or ["No fit is missing."])
+    dependent = blocks == "cells" and names.has_duplicates
+    return Ranking(metric, blocks, statistic, alpha, costs, sentences, dependent)

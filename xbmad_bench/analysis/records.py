@@ -102,7 +102,8 @@ def tally(records: pd.DataFrame) -> pd.DataFrame:
     totals = groups.sum().reset_index()
     order = {
         "task": totals["task"].map(TASKS.index),
-        "missed": totals["missed"],
+        # A share, so that running on fewer matrices is no advantage.
+        "missed": totals["missed"] / totals[list(VERDICTS)].sum(axis=1),
         "beaten": -totals["beaten"],
     }
     return totals.loc[pd.DataFrame(order).sort_values(list(order), kind="stable").index]

@@ -173,12 +173,25 @@ def settings_in_words(options: Iterable[tuple[str, object]]) -> str:
 
 
 def remarks_on(summary: Summary, metric: str) -> list[str]:
-    """The summary's remarks, and one on its machines if they bear on the metric."""
-    machines = {each.get("workers") or each.get("processor") for each in summary.provenance}
-    timed = metric == "seconds" or bool(summary.cases["budget"].any())
+    """The summary's remarks, and what else makes its results in the metric hard to compare."""
+    cases, remarks = summary.cases, list(summary.remarks)
+    processors = {
+        machine.partition(",")[0]
+        for each in summary.provenance
+        for machine in (each.get("workers") or each.get("processor", "")).split("; ")
+    }
+    timed = metric == "seconds" or bool(cases["budget"].any())
     timed |= any(each.options.get("time") for each in summary.algorithms.values())
-    remark = "The runs are from different machines, so their times do not compare."
-    return summary.remarks + [remark] * bool(timed and len(machines) > 1)
+    if timed and len(processors) > 1:
+        remarks.append("The fits ran on different machines, so their times do not compare.")
+    studied = cases[cases["dataset"].isin([n for n, d in summary.datasets.items() if d.sweep])]
+    seeds = (studied["ok"] + unfinished(studied)).groupby([studied[key] for key in BLOCK])
+    if (seeds.nunique() > 1).any():
+        remarks.append(
+            "The algorithms ran different numbers of seeds. Where each seed has its own matrix or "
+            "hidden cells, their means are of different data: run the same --seeds."
+        )
+    return remarks
 
 
 def own_note(facts: AlgorithmFacts) -> str:

@@ -97,6 +97,6 @@ def command(
     )
     for line in [*reasons, *remarks_on(summary, "seconds"), *filter(None, [losses(summary.cases)])]:
         click.echo(line)
-    for line in findings(summary, rankings[0], records):
+    for line in findings(summary, rankings, records):
         click.echo(line)
     click.echo(f"Wrote {counted(drawn, 'figure')} and the summary tables to {out}.")

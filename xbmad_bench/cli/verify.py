@@ -28,9 +28,10 @@ def command(folder: Path | None, out: Path | None, all_cases: bool) -> None:
 
     folder = chosen_run(folder)
     found = verify(read_summary(folder))
-    click.echo(as_text(found, all_cases), nl=False)
+    if text := as_text(found, all_cases):
+        click.echo(f"{text}\n")
     outcome, colour = ("PASS", "green") if found.passed else ("FAIL", "red")
-    click.echo(f"\n\n{click.style(outcome, fg=colour, bold=True)}: {found.conclusion}")
+    click.echo(f"{click.style(outcome, fg=colour, bold=True)}: {found.conclusion}")
     out = destination(folder, "verify.json", out)
     out.write_bytes(found.json())
     click.echo(f"Wrote {out}.", err=True)

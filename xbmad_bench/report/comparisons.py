@@ -1,6 +1,6 @@
 """Records and pairwise tests as tables of text."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import pandas as pd
 
@@ -14,7 +14,6 @@ TASK_NAMES = {
     "from-below": "Wrong cells with no zero covered",
     "exact-cover": "Factors in an exact cover",
 }
-PAIRS_TEST = "p is from Wilcoxon's signed-rank test, with Holm's correction over all pairs."
 
 
 def leading_pairs(summary: Summary, ranking: Ranking) -> pd.DataFrame:
@@ -71,10 +70,12 @@ def records_table(records: pd.DataFrame) -> Table:
     return table("Wrong cells or, in an exact cover, factors", records, columns)
 
 
-def findings(summary: Summary, ranking: Ranking, records: pd.DataFrame) -> Iterator[str]:
+def findings(summary: Summary, rankings: Iterable[Ranking], records: pd.DataFrame) -> Iterator[str]:
     """For the terminal: the leading pairs and the records' tally."""
+    # A study's own metric comes first, unless it is measured on only a part of the run.
+    ranking = max(rankings, key=lambda each: len(each.costs))
     if len(ranking.pairs):
         pairs = pairs_table(ranking, leading_pairs(summary, ranking))
-        yield from ("", pairs.title, *pairs.aligned(), PAIRS_TEST, *ranking.treatment, "")
+        yield from ("", pairs.title, *pairs.aligned(), *ranking.pairs_remarks, "")
     if len((totals := tally_table(records)).rows):
         yield from (f"{totals.title}:", *totals.aligned(), "")

@@ -20,7 +20,7 @@ from xbmad_bench.analysis.summary import (
 )
 from xbmad_bench.output.inert import inert
 from xbmad_bench.output.style import save
-from xbmad_bench.report.comparisons import PAIRS_TEST, pairs_table, records_table, tally_table
+from xbmad_bench.report.comparisons import pairs_table, records_table, tally_table
 from xbmad_bench.report.figures import (
     Drawing,
     all_curves,
@@ -133,7 +133,6 @@ def render(summary: Summary) -> str:
         diagrams=_images(all_diagrams(summary, rankings)),
         records=[tally_table(records), records_table(records)] if len(records) else [],
         pairs=[(each, pairs_table(each, each.pairs)) for each in rankings if len(each.pairs)],
-        pairs_test=PAIRS_TEST,
         curves=_images(all_curves(summary, overlay=False)),
         cases=_case_table(cases),
         lost=int(unfinished(cases).sum()),

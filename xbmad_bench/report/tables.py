@@ -25,7 +25,7 @@ from xbmad_bench.analysis.summary import (
     unfinished,
 )
 from xbmad_bench.experiment.durations import format_duration
-from xbmad_bench.report.comparisons import PAIRS_TEST, TASK_NAMES, leading_pairs
+from xbmad_bench.report.comparisons import TASK_NAMES, leading_pairs
 from xbmad_bench.report.latex import latex_text, numbered, raised, tabulate
 from xbmad_bench.report.lines import as_run_remark, footnotes
 
@@ -203,9 +203,9 @@ class _Latex:
         ]
         caption = " ".join(
             [
-                f"{METRICS[ranking.metric].label}: pairs. {ranking.basis} {PAIRS_TEST}",
+                f"{METRICS[ranking.metric].label}: pairs. {ranking.basis}",
                 f"Bold is below {ranking.alpha:g}.",
-                *ranking.treatment,
+                *ranking.pairs_remarks,
             ]
         )
         return tabulate(latex_text(caption), rows, notes, self.for_print, names=2, wide=False)

@@ -88,5 +88,5 @@ def as_text(found: Verification, all_cases: bool) -> str:
     for claim in found.claims:
         claims.append(f"- {claim.statement} {verdict_in_words(claim).capitalize()}.")
         claims.append(fill(claim.measured, _WIDTH, initial_indent="    ", subsequent_indent="    "))
-    sections += [claims, found.remarks]
+    sections += [claims * found.concerns_the_paper, found.remarks]
     return "\n\n".join("\n".join(lines) for lines in sections if lines)

@@ -23,6 +23,9 @@ from experiment.harness import (
     wait_until,
 )
 
+from xbmad_bench.analysis.folders import compare
+from xbmad_bench.analysis.summary import remarks_on
+
 pytest.importorskip("distributed")
 
 BODY = """
@@ -101,6 +104,19 @@ def test_a_closed_client_is_not_asked_for_results(cluster):
     engine.close()
     engine._collect(Mock(), cancelled, Future())
     cancelled.result.assert_not_called()
+
+
+@pytest.mark.long
+def test_a_study_on_a_cluster_gives_the_local_numbers(cluster, tmp_path):
+    (study := tmp_path / "study.toml").write_text(
+        'algorithms = ["asso"]\nseeds = 2\nholdout = 0.3\nbudgets = ["1s"]\n'
+        "planted.blocks = { rows = 40, columns = 20, rank = 2, density = 0.4, noise = [0, 0.1] }"
+    )
+    assert run(study, out=tmp_path / "far", scheduler=cluster[0]).exit_code == 0
+    assert run(study, out=tmp_path / "near", jobs=1).exit_code == 0
+    assert numbers(tmp_path / "far") == numbers(tmp_path / "near")
+    assert all(row["test_error"] and row["clean_error"] for row in rows(tmp_path / "far"))
+    assert not remarks_on(compare([tmp_path / "far", tmp_path / "near"]), "seconds")
 
 
 def test_a_cluster_that_loses_a_worker_gives_the_local_numbers(cluster, tmp_path):

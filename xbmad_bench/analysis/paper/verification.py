@@ -24,6 +24,10 @@ class Verification(msgspec.Struct, frozen=True, eq=False):
     caveats: dict[str, str]
     cases: pd.DataFrame = msgspec.field(name="cells")
 
+    @property
+    def concerns_the_paper(self) -> bool:
+        return bool(self.algorithms) or any(c.verdict != "not judged" for c in self.claims)
+
     def json(self) -> bytes:
         encoded = msgspec.json.encode(self, enc_hook=lambda table: table.to_dict("records"))
         return msgspec.json.format(encoded, indent=1) + b"\n"
