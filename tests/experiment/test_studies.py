@@ -1,10 +1,13 @@
 import numpy as np
 import pytest
-from experiment.harness import plugin, rows, run
+from experiment.harness import plan_of, plugin, rows, run
 
 from xbmad_bench import factorize, load_dataset
+from xbmad_bench.cli.run_output import show_harvest
 from xbmad_bench.data.planted import Planted, plant
 from xbmad_bench.experiment.execution.restarts import best_of_restarts
+from xbmad_bench.experiment.execution.runner import Harvest
+from xbmad_bench.experiment.facts import Fit
 from xbmad_bench.experiment.results import load_results
 
 SPIES = """
@@ -113,3 +116,11 @@ def test_only_restarts_that_end_in_time_count(durations, errors, best, attempts,
         attempt, errors.__getitem__, 0, 4, lambda: sum(durations[: len(made)]), True
     )
     assert (found, len(made)) == (best, attempts)
+
+
+@pytest.mark.parametrize(("k", "shown"), [(46, True), (8, False)])
+def test_a_run_for_exact_covers_shows_their_rank(tmp_path, capsys, k, shown):
+    plan = plan_of(tmp_path, 'datasets = ["hp-hc"]\nalgorithms = ["grecond"]')
+    fit = Fit("hp-hc", "grecond", k, 0, "ok", rank=7)
+    show_harvest(plan, Harvest([fit], 1, {}, []), tmp_path, interrupted=False)
+    assert ("7.0" in capsys.readouterr().out.split()) == shown

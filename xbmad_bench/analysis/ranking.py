@@ -19,7 +19,6 @@ Blocks: TypeAlias = Literal["cells", "datasets"]
 Statistic: TypeAlias = Literal["mean", "median"]
 ALPHA = 0.05
 _FEW_BLOCKS = 13
-RANKED_METRICS = ("error", "f1")
 
 
 @dataclass(frozen=True, eq=False)

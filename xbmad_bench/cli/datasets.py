@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from xbmad_bench.cli.download import download_progress, listed, mirror_option
+from xbmad_bench.cli.download import download_progress, mirror_option
+from xbmad_bench.cli.values import listed
 
 if TYPE_CHECKING:
     from xbmad_bench.data.catalogue.entries import PaperEntry, SuiteEntry
@@ -15,9 +16,9 @@ _ABSENT = "not downloaded"
 
 
 @click.command("datasets")
-@click.argument("names", nargs=-1)
+@click.argument("names", nargs=-1, callback=listed())
 @mirror_option
-def command(names: tuple[str, ...], mirror: str | None) -> None:
+def command(names: list[str], mirror: str | None) -> None:
     """List the public data sets (all, or these data sets and suites) with credit and terms.
 
     The paper's Table I stands beside ours, counted from the matrices. It contacts neither UCI nor
@@ -26,10 +27,10 @@ def command(names: tuple[str, ...], mirror: str | None) -> None:
     from xbmad_bench.data.catalogue.entries import PAPER, PaperEntry, SuiteEntry, select, suites
     from xbmad_bench.data.catalogue.matrices import Held, chosen_mirror, obtain, on_hand
 
-    entries = select(listed(names) or suites())
+    entries = select(names or suites())
     found = {name: held for name in entries if (held := on_hand(name))}
     if chosen_mirror(mirror):
-        wanted = [name for name in select(listed(names) or [PAPER]) if name not in found]
+        wanted = [name for name in select(names or [PAPER]) if name not in found]
         with download_progress() as progress:
             for name, fetched in obtain(wanted, mirror, progress):
                 if isinstance(fetched, Held):

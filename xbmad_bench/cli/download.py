@@ -6,6 +6,8 @@ from typing import NoReturn
 
 import click
 
+from xbmad_bench.cli.values import listed
+
 mirror_option = click.option(
     "--mirror",
     metavar="FOLDER|URL",
@@ -37,14 +39,10 @@ def download_progress() -> Iterator[Callable[[str, int, int | None], None]]:
         close()
 
 
-def listed(names: tuple[str, ...]) -> list[str]:
-    return [name for argument in names for name in argument.split(",")]
-
-
 @click.command("download")
-@click.argument("names", nargs=-1)
+@click.argument("names", nargs=-1, callback=listed())
 @mirror_option
-def command(names: tuple[str, ...], mirror: str | None) -> None:
+def command(names: list[str], mirror: str | None) -> None:
     """Fetch data sets into the cache, for use without a network.
 
     NAMES are data sets or suites, as `datasets` lists them; by default the paper's twelve.
@@ -54,7 +52,7 @@ def command(names: tuple[str, ...], mirror: str | None) -> None:
     from xbmad_bench.data.catalogue.matrices import obtain
     from xbmad_bench.errors import DatasetUnavailable, XbmadError
 
-    wanted = select(listed(names) or [PAPER])
+    wanted = select(names or [PAPER])
     with download_progress() as progress:
         obtained = dict(obtain(wanted, mirror, progress))
     width = max(10, *map(len, wanted))

@@ -85,7 +85,7 @@ def command(
     """Run a benchmark, or the part of it that is still missing.
 
     CONFIG is a TOML file or one of ours: paper (the default), quick, fair; the suites standard,
-    undercover, roles, sparse; the studies noise, completion, anytime. Flags override it.
+    undercover, roles, sparse; scale; the studies noise, completion, anytime. Flags override it.
     """
     if sys.platform == "win32":
         raise XbmadError(

@@ -14,9 +14,10 @@ from xbmad_bench.analysis.paper.published import (
     AS_RUN,
     BLOCKS,
     HILLCLIMBERS,
+    RANKED_METRICS,
     published,
 )
-from xbmad_bench.analysis.ranking import ALPHA, RANKED_METRICS, Ranking, rank
+from xbmad_bench.analysis.ranking import ALPHA, Ranking, rank
 from xbmad_bench.analysis.summary import BLOCK, METRICS, unfinished
 from xbmad_bench.wording import counted
 

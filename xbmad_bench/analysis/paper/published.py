@@ -17,6 +17,8 @@ SEEDS = 100
 BLOCKS = 77
 HILLCLIMBERS = ("hillclimb-or", "hillclimb-xor-2019", "hillclimb-xor")
 _RIVALS = ("hillclimb-xor", "asso", "loc-iter", "dbp", "faststep", "primp", "panpal")
+#: Those of the paper's critical-difference diagrams.
+RANKED_METRICS = ("error", "f1")
 #: The nine algorithms as they were run for the paper, and as their own authors describe them.
 AS_RUN = ("xbmad", "hillclimb-or", *(f"{name}-2019" for name in _RIVALS))
 AS_DESCRIBED = ("xbmad", "hillclimb-or", *_RIVALS)

@@ -5,8 +5,8 @@ import pandas as pd
 
 from xbmad_bench.analysis.paper.agreement import Agreement, compare_cases, judge_algorithms
 from xbmad_bench.analysis.paper.claims import Claim, judge_claims
-from xbmad_bench.analysis.paper.published import AS_RUN, published, under_protocol
-from xbmad_bench.analysis.ranking import RANKED_METRICS, rank
+from xbmad_bench.analysis.paper.published import AS_RUN, RANKED_METRICS, published, under_protocol
+from xbmad_bench.analysis.ranking import rank
 from xbmad_bench.analysis.summary import BLOCK, CASE, Summary, caveats, losses
 from xbmad_bench.wording import counted
 

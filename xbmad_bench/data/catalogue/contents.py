@@ -31,10 +31,8 @@ def loader_for(content: bytes, entry: Entry) -> Loader:
 
 
 def _read(content: bytes, entry: SuiteEntry) -> BitMatrix:
-    from xbmad_bench.data.readers import (
-        ReadOptions,
-        read_matrix,
-    )  # the paper's matrices need none of it
+    # Imported here, as the paper's matrices need none of it.
+    from xbmad_bench.data.readers import ReadOptions, read_matrix
 
     with TemporaryDirectory() as scratch:
         path = Path(scratch, entry.file)
