@@ -24,6 +24,12 @@ def test_any_two_words_may_be_1_and_0(read, words):
     assert (got.matrix == TRUTH).all() and got.column_names == COLUMNS
 
 
+def test_a_rare_third_word_is_not_taken_for_1(read):
+    votes = np.where(TRUTH, "Yea", "Nay").astype(object)
+    votes[tuple(np.argwhere(~TRUTH)[50])] = "Not Voting"
+    assert (answered(read, pd.DataFrame(votes, ROWS, COLUMNS)).matrix == TRUTH).all()
+
+
 def test_a_survey_ticks_each_column_with_its_own_answer(read):
     frame = pd.DataFrame(np.where(TRUTH, COLUMNS, ""), ROWS, COLUMNS)
     for question in range(5):

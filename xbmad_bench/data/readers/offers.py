@@ -123,11 +123,13 @@ def _two_words(columns: Columns, titles: Sequence[str], coding: Coding) -> Itera
     words = {f: {c for c in set(cells) if not coding.is_unknown(c)} for f, cells in columns.items()}
     pairs = Counter(tuple(sorted(each)) for each in words.values() if len(each) == 2)
     for pair, count in pairs.most_common(1):
-        kept = {field for field, each in words.items() if each <= set(pair)}
+        kept = {field for field, each in words.items() if each <= set(pair) or each > set(pair)}
+        rare = sorted({word for field in kept for word in words[field]} - set(pair))
         spelt = all(coding[word] == INVALID and not is_number(word) for word in pair)
-        if spelt and count > 1 and 2 * len(kept) > len(columns):
+        if spelt and count > 1 and len(rare) <= 2 and 2 * len(kept) > len(columns):
             for zero in sorted(pair, key=lambda word: not _DENIAL.match(word)):
-                yield {"filled": True} | _missing([zero]) | _drop(columns.keys() - kept, titles)
+                others = _drop(columns.keys() - kept, titles)
+                yield {"filled": True} | _missing([zero, *rare]) | others
 
 
 def _signs(cells: Collection[str]) -> list[str]:

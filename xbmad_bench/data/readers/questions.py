@@ -91,7 +91,8 @@ def worded(
                 if joined := _joined(reading, more):
                     yield from outcomes(joined)
         except InputError as fault:
-            faults.add(str(fault))
+            if str(fault).startswith("Line "):  # the file's fault, and no clash of options
+                faults.add(str(fault))
 
     offers: dict[str, str] = {}
     readings = [each for each in question.readings if len(_as_flags(each)) < _LONGEST_FLAGS]
