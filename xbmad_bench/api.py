@@ -65,9 +65,9 @@ def factorize(
     >>> factorize([[1, 1, 0], [0, 1, 1], [1, 0, 1]], 2).errors
     0
     """
-    seed = _whole("seed", seed, 0)
-    cores = _CORES if threads is None else _whole("threads", threads, 1)
-    method = algorithm if isinstance(algorithm, Algorithm) else find_algorithm(algorithm)
+    seed = require_whole("seed", seed, 0)
+    cores = _CORES if threads is None else require_whole("threads", threads, 1)
+    method = as_algorithm(algorithm)
     settings = method.options(options)
     data = as_labelled(T)
     matrix = data.matrix
@@ -75,7 +75,7 @@ def factorize(
         k = min(matrix.shape)
     elif k is None or isinstance(k, str):
         raise InputError(f"k must be a whole number, not {k!r}. To have it chosen, call choose_k.")
-    k = _whole("k", k, 1)
+    k = require_whole("k", k, 1)
     require_support(method, matrix, k)
     (result,) = method.fit(matrix, (k,), seed, settings, cores)
     return Factorization(
@@ -89,7 +89,13 @@ def factorize(
     )
 
 
-def _whole(name: str, value: Any, least: int) -> int:
+def as_algorithm(algorithm: str | Algorithm) -> Algorithm:
+    if not isinstance(algorithm, str | Algorithm):
+        raise InputError(f"algorithm must be a name, such as 'search-or', not {algorithm!r}.")
+    return find_algorithm(algorithm) if isinstance(algorithm, str) else algorithm
+
+
+def require_whole(name: str, value: Any, least: int) -> int:
     if isinstance(value, bool) or not isinstance(value, int | np.integer) or value < least:
         raise InputError(f"{name} must be a whole number, at least {least}, not {value!r}.")
     return int(value)

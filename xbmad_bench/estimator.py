@@ -5,8 +5,7 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from xbmad_bench import metrics
-from xbmad_bench.algorithms.registry import find_algorithm
-from xbmad_bench.api import factorize
+from xbmad_bench.api import as_algorithm, factorize
 from xbmad_bench.bits.matrix import BitMatrix
 from xbmad_bench.bits.products import product
 from xbmad_bench.bits.words import Bools
@@ -74,7 +73,7 @@ class BooleanFactorization(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        method = find_algorithm(self.algorithm)
+        method = as_algorithm(self.algorithm)
         if method.algebra == "threshold":
             raise InputError(f"{method.name} has real factors. Call `factorize` to use it.")
         matrix = self._matrix(X, reset=True)
@@ -140,6 +139,6 @@ class BooleanFactorization(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
-        tags.input_tags.allow_nan = find_algorithm(self.algorithm).handles_unknown
+        tags.input_tags.allow_nan = as_algorithm(self.algorithm).handles_unknown
         tags.transformer_tags.preserves_dtype = []
         return tags

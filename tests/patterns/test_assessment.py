@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from naive import patterns as naive
 
-from xbmad_bench import algorithm, assess, choose_k, factorize
+from xbmad_bench import InputError, algorithm, assess, choose_k, factorize, read_patterns
 from xbmad_bench.data.planted import Planted, plant
 from xbmad_bench.patterns import assessment
 from xbmad_bench.patterns.likeness import found_again
@@ -34,6 +34,16 @@ def test_repeats_start_from_the_kind_that_the_winner_grew_from():
     choice = choose_k(plant(Planted(200, 30, 4, 0.4, 0.03, "xor", seed=18))[0], effort=2)
     reading = assess(pickle.loads(pickle.dumps(choice)), 3)
     assert [pattern.recurs for pattern in reading.patterns] == [1, 1, 1, 1]
+
+
+def test_a_mix_up_of_arguments_is_explained():
+    choice = choose_k(np.eye(3), "xbmad")
+    with pytest.raises(InputError, match="what choose_k returns"):
+        assess(choice.factorization)
+    with pytest.raises(InputError, match="what factorize returns"):
+        read_patterns(choice)
+    with pytest.raises(InputError, match="whole number"):
+        assess(choice, 1.5)
 
 
 def test_patterns_in_noise_do_not_recur():

@@ -10,6 +10,7 @@ from time import monotonic
 import numpy as np
 from loky import cpu_count
 
+from xbmad_bench.api import require_whole
 from xbmad_bench.bits.matrix import BitMatrix
 from xbmad_bench.bits.packing import transpose
 from xbmad_bench.bits.products import Factor, Factors, product
@@ -37,8 +38,9 @@ def assess(choice: Choice, repeats: int | None = None, *, time: float | None = N
     By default there are six repeats, or those that fit into ten seconds. With `time` they share
     that many seconds. Ctrl-C keeps those that are done.
     """
-    if repeats is not None and repeats < 0:
-        raise InputError(f"repeats must be at least 0, not {repeats!r}.")
+    if not isinstance(choice, Choice):
+        raise InputError("assess takes what choose_k returns. For one fit, call read_patterns.")
+    repeats = None if repeats is None else require_whole("repeats", repeats, 0)
     reading = read_patterns(choice.factorization)
     fit, done = reading.factorization, list[tuple[Bools, Ints]]()
     if fit.stopped_by != "interrupt" and (fit.rank or fit.matrix.unknown is not None):

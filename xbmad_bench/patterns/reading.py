@@ -9,6 +9,7 @@ import numpy as np
 
 from xbmad_bench.api import Factorization
 from xbmad_bench.bits.words import Bools, Ints
+from xbmad_bench.errors import InputError
 from xbmad_bench.patterns.buildup import WHOLE, Buildup, build_up, members
 from xbmad_bench.patterns.side import Side
 from xbmad_bench.patterns.sparsest_basis import sparsest_factors
@@ -130,6 +131,8 @@ def read_patterns(fit: Factorization) -> Reading:
     XOR factors change to the sparsest basis that can be found. Empty factors are dropped.
     Partial patterns go by the ones that they cover beyond their least fill.
     """
+    if not isinstance(fit, Factorization):
+        raise InputError("read_patterns takes what factorize returns, or choice.factorization.")
     return read_along(Side(fit.matrix, True), fit)
 
 

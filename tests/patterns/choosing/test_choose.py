@@ -163,6 +163,7 @@ def test_coverage_is_not_reached_by_covering_zeros(coverage, k):
         ({"coverage": 0.5, "max_error": 0.1}, "not both"),
         ({"min_fill": 0.2, "algorithm": "search-xor"}, "needs search-or"),
         ({"seed": -1}, "seed"),
+        ({"algorithm": 5}, "must be a name"),
     ],
 )
 def test_wrong_arguments_are_explained(options, message):

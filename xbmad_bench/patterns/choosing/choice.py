@@ -5,8 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 from xbmad_bench.algorithms.contract import Algorithm
-from xbmad_bench.algorithms.registry import find_algorithm
-from xbmad_bench.api import Factorization
+from xbmad_bench.api import Factorization, as_algorithm
 from xbmad_bench.bits.matrix import BitMatrix
 from xbmad_bench.bits.words import Ints
 
@@ -40,7 +39,7 @@ class Making:
 
     @property
     def method(self) -> Algorithm:
-        return find_algorithm(self.algorithm) if isinstance(self.algorithm, str) else self.algorithm
+        return as_algorithm(self.algorithm)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """An algorithm cannot be pickled, but its name can."""

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from xbmad_bench.algorithms.contract import Algorithm
-from xbmad_bench.algorithms.registry import find_algorithm
 from xbmad_bench.algorithms.search.solvers import search_or, search_xor
+from xbmad_bench.api import as_algorithm, require_whole
 from xbmad_bench.data.labelled import LabelledMatrix, as_labelled
 from xbmad_bench.errors import InputError
 from xbmad_bench.patterns.buildup import WHOLE
@@ -45,7 +45,7 @@ def choose_k(
     each k that a fit starts at. Other arguments are those of `factorize`; `time` is the budget of
     all fits together. Ctrl-C returns the best so far, if there is any.
     """
-    method = find_algorithm(algorithm) if isinstance(algorithm, str) else algorithm
+    method = None if algorithm is None else as_algorithm(algorithm)
     goal = Goal(None, max_error, coverage, min_fill)
     return choose(as_labelled(T), method, seed, goal, options, on_fit)
 
@@ -61,8 +61,7 @@ def choose(
     methods = [search_or, search_xor] if method is None else [method]
     first = methods[0]
     settings = first.options({key: options[key] for key in options.keys() - {"threads"}})
-    if isinstance(seed, bool) or not isinstance(seed, int | np.integer) or seed < 0:
-        raise InputError(f"seed must be a whole number, at least 0, not {seed!r}.")
+    seed = require_whole("seed", seed, 0)
     allowed = goal.allowed_errors(data.matrix)
     if first.searches and first.from_below and allowed is None:
         allowed = 0
