@@ -178,7 +178,7 @@ def test_a_data_set_is_found_by_its_name(no_figures):
 
 def test_names_stay_text(no_figures):
     Path("odd.csv").write_text("name,=1+1,\x1b[2Jb,c\n@x,1,1,0\ny,1,1,1\n")
-    assert r"=1+1, '\x1b[2Jb'" in run("odd.csv", "-k", 1, "--algorithm", "xbmad")
+    assert r"=1+1, \x1b[2Jb" in run("odd.csv", "-k", 1, "--algorithm", "xbmad")
     for name in ("A", "B", "patterns"):
         text = Path(f"odd-factors/{name}.csv").read_text()
         assert re.search("'[=@]", text) and not re.search('(^|[,"])[=@]', text, re.MULTILINE)

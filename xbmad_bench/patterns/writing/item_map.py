@@ -10,7 +10,7 @@ from xbmad_bench.bits.words import Ints, line_counts
 from xbmad_bench.output.style import BLACK, SKY, VERMILION, plain, styled
 from xbmad_bench.patterns.reading import Pattern, Reading
 from xbmad_bench.patterns.writing.picture import NAME_POINTS, room_for, short_name
-from xbmad_bench.patterns.writing.text import labels, percent, telling_first
+from xbmad_bench.patterns.writing.text import brief, labels, percent, telling_first
 from xbmad_bench.wording import counted
 
 _PATTERNS, _ITEMS = 12, 48
@@ -42,7 +42,7 @@ def item_map(reading: Reading, title: str) -> Figure:
         line_counts(side.lines[items] & rows) / line_counts(rows & ~unknown).clip(1)
         for rows in groups
     ]
-    columns = labels(fit.column_names, len(side.lines), "column")
+    columns = brief(labels(fit.column_names, len(side.lines), "column"))
     names = [short_name(columns[item]) for item in items]
     captions = [*(_caption(each, items) for each in patterns), f"all {counted(side.length, 'row')}"]
     left, bottom = room_for(captions), room_for(names) + 0.6

@@ -19,7 +19,7 @@ from xbmad_bench.bits.words import ONE, ZERO, Bools, Ints, Words, lowest_bit
 from xbmad_bench.output.style import BLUE, VERMILION, plain, styled
 from xbmad_bench.patterns.reading import Reading
 from xbmad_bench.patterns.side import Side
-from xbmad_bench.patterns.writing.text import percent
+from xbmad_bench.patterns.writing.text import brief, percent
 from xbmad_bench.wording import counted
 
 _ONES, _UNKNOWN = "#222222", "#f0e442"
@@ -137,7 +137,9 @@ def picture(reading: Reading, title: str) -> Figure:
     width = 3.6 if many_columns else max(3.6, _INCHES_PER_NAME * len(columns.order))
     height = 4.8 if many_rows else max(2.4, _INCHES_PER_NAME * len(rows.order))
     row_names = _names(fit.row_names, rows, height)
-    column_names = _names(fit.column_names, columns, width)
+    column_names = _names(
+        None if fit.column_names is None else brief(fit.column_names), columns, width
+    )
     # Laid out by hand: matplotlib's own layout draws every label twice.
     left = room_for(row_names.values()) + 0.2 * many_rows
     bottom, gap = room_for(column_names.values()) + 0.45 + 0.1 * many_columns, 0.3

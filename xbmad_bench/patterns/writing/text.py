@@ -1,19 +1,23 @@
 """Patterns in words."""
 
+import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
-from textwrap import fill
+from textwrap import TextWrapper
 from typing import Any
 
 import numpy as np
 
 from xbmad_bench.api import Factorization
 from xbmad_bench.bits.words import Ints
+from xbmad_bench.output.inert import inert
 from xbmad_bench.patterns.reading import PartialFactorization, Pattern, Reading
 from xbmad_bench.wording import counted
 
 _ROWS_NAMED = 5
 _EARLIER_NAMED = 3
-_WIDTH = 100
+_WRAPPER = TextWrapper(100, initial_indent="  ", subsequent_indent="    ", break_on_hyphens=False)
+_QUESTION_AND_ANSWER = re.compile(r"(.{30,}(?: - |[:?;=|[]))\s*(\w.*?)\]?")
 
 
 def labels(names: Sequence[Any] | None, count: int, noun: str) -> list[str]:
@@ -24,6 +28,19 @@ def labels(names: Sequence[Any] | None, count: int, noun: str) -> list[str]:
 def row_and_column_labels(fit: Factorization) -> tuple[list[str], list[str]]:
     rows, columns = fit.matrix.shape
     return labels(fit.row_names, rows, "row"), labels(fit.column_names, columns, "column")
+
+
+def brief(names: Sequence[Any]) -> list[str]:
+    """Without a long opening that names share, as a survey repeats its question in each answer."""
+    full = list(map(str, names))
+    found = (_QUESTION_AND_ANSWER.fullmatch(name) if len(name) < 1000 else None for name in full)
+    parts = {at: each.groups() for at, each in enumerate(found) if each}
+    openings = Counter(opening for opening, _ in parts.values())
+    endings = Counter(ending for _, ending in parts.values())
+    for at, (opening, ending) in parts.items():
+        if openings[opening] > 1 == endings[ending]:
+            full[at] = f"...{ending}"
+    return full
 
 
 def percent(share: float) -> str:
@@ -149,9 +166,9 @@ def telling_first(pattern: Pattern, reading: Reading) -> Ints:
 def paragraphs(reading: Reading, most_items: int | None = None) -> Iterable[str]:
     """One for each pattern, best first."""
     rows, columns = row_and_column_labels(reading.factorization)
-    partial = isinstance(reading.factorization, PartialFactorization)
+    columns, partial = brief(columns), isinstance(reading.factorization, PartialFactorization)
     for pattern in reading.patterns:
-        items = [_inert(columns[column]) for column in np.flatnonzero(pattern.columns).tolist()]
+        items = [inert(columns[column]) for column in np.flatnonzero(pattern.columns).tolist()]
         groups = {"items": np.arange(len(items))}
         if partial:
             items = [
@@ -163,7 +180,7 @@ def paragraphs(reading: Reading, most_items: int | None = None) -> Iterable[str]
                 "set": np.flatnonzero(~pattern.cleared),
                 "cleared": np.flatnonzero(pattern.cleared),
             }
-        first_rows = [_inert(rows[row]) for row in np.flatnonzero(pattern.rows)[:_ROWS_NAMED]]
+        first_rows = [inert(rows[row]) for row in np.flatnonzero(pattern.rows)[:_ROWS_NAMED]]
         lines = [
             *(
                 f"{label}: {_listed([items[at] for at in places[:most_items]], len(places))}"
@@ -173,8 +190,7 @@ def paragraphs(reading: Reading, most_items: int | None = None) -> Iterable[str]
             f"rows: {_listed(first_rows, pattern.support)}",
             _cover(pattern, reading) if partial else _effect(pattern),
         ]
-        body = (fill(line, _WIDTH, initial_indent="  ", subsequent_indent="    ") for line in lines)
-        yield "\n".join([_heading(pattern, reading.repeats), *body])
+        yield "\n".join([_heading(pattern, reading.repeats), *map(_WRAPPER.fill, lines)])
 
 
 def _heading(pattern: Pattern, repeats: int) -> str:
@@ -208,11 +224,6 @@ def _earlier(pattern: Pattern) -> str:
         return "earlier patterns"
     noun = "patterns" if len(numbers) > 1 else "pattern"
     return f"{noun} {_listed(numbers[:_EARLIER_NAMED], len(numbers))}"
-
-
-def _inert(name: str) -> str:
-    """A name's control characters must not reach a terminal."""
-    return name if name.isprintable() else repr(name)
 
 
 def _listed(shown: list[str], count: int) -> str:
