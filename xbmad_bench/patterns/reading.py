@@ -22,6 +22,10 @@ class PartialFactorization(Factorization):
     min_fill: float = field(kw_only=True)
 
 
+def least_fill(fit: Factorization) -> float:
+    return fit.min_fill if isinstance(fit, PartialFactorization) else WHOLE
+
+
 @dataclass(frozen=True, eq=False)
 class Pattern:
     """One factor, and what it does to the known cells after the factors before it."""
@@ -143,7 +147,6 @@ def read_along(side: Side, fit: Factorization) -> Reading:
     sparsest = None
     if fit.algebra == "xor":
         A, B, sparsest = sparsest_factors(A, B)
-    fill = fit.min_fill if isinstance(fit, PartialFactorization) else WHOLE
-    buildup = build_up(side, A, B, fit.algebra, fill)
+    buildup = build_up(side, A, B, fit.algebra, least_fill(fit))
     ordered = replace(fit, A=A.T[buildup.order].T, B=B[buildup.order])
     return Reading(ordered, sparsest, side, buildup)

@@ -22,7 +22,7 @@ from xbmad_bench.patterns.choosing.choice import Refit
 from xbmad_bench.patterns.choosing.contender import Contender
 from xbmad_bench.patterns.choosing.ladder import low_xor_rank
 from xbmad_bench.patterns.choosing.trials import Trials, heed_ctrl_c
-from xbmad_bench.patterns.reading import PartialFactorization
+from xbmad_bench.patterns.reading import PartialFactorization, least_fill
 from xbmad_bench.patterns.shaping.draft import Draft, blocks_of, lists_across
 from xbmad_bench.patterns.shaping.growth import Growth
 
@@ -137,7 +137,7 @@ class Shortest:
             before = own.bits
             self._grow(own, start, self._reshaping)
             if start is not None and own.bits < before - 1:
-                self._lenders[own] = start.algorithm, getattr(start, "min_fill", WHOLE)
+                self._lenders[own] = start.algorithm, least_fill(start)
 
     def _agreed(self, own: Contender) -> bool:
         """Whether two growths have ended at the best, and that explains much of the matrix."""
@@ -253,7 +253,7 @@ class Shortest:
                 growth.add_all(lambda: draft.work > work / 3)
                 draft.fill = own.fill
             if start is not None:
-                growth.settle(anew=getattr(start, "min_fill", WHOLE) < own.fill)
+                growth.settle(anew=least_fill(start) < own.fill)
                 if (
                     draft.bits
                     > _IN_THE_RUNNING * rival + (1 - _IN_THE_RUNNING) * trials.code.bare.sum()
