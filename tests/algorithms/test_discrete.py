@@ -8,6 +8,7 @@ from naive import WIDTHS, discrete, random_matrix
 from xbmad_bench import factorize
 from xbmad_bench.algorithms import xbmad
 from xbmad_bench.algorithms.selection import ballots
+from xbmad_bench.data.planted import Planted, plant
 
 TWINS = [
     ("xbmad", {}, discrete.xbmad, ()),
@@ -88,6 +89,18 @@ def test_xbmad_is_the_same_whether_or_not_it_remembers_overlaps(monkeypatch, res
     remembering = factorize(T, 60, "xbmad", restarts=restarts)
     monkeypatch.setattr(xbmad, "_MOST_LINES_REMEMBERED", 0)
     assert np.array_equal(factorize(T, 60, "xbmad", restarts=restarts).A, remembering.A)
+
+
+@pytest.mark.parametrize(("shape", "threads"), [((900, 600), 1), ((300, 1500), 3)])
+def test_xbmad_is_the_same_with_a_transposed_residual(monkeypatch, shape, threads):
+    T = plant(Planted(rows=shape[0], columns=shape[1], rank=40, density=0.015, noise=0.002))[0]
+    plain = factorize(T, 150, "xbmad", threads=1)
+    monkeypatch.setattr(xbmad, "_CROSSING_WORDS", 0)
+    monkeypatch.setattr(xbmad, "_THREADED_WORDS", 0)
+    assert len(xbmad._crossing(T, 1500)) == max(shape)
+    crossed = factorize(T, 150, "xbmad", threads=threads)
+    assert np.array_equal(crossed.A, plain.A)
+    assert np.array_equal(crossed.B, plain.B)
 
 
 @pytest.mark.parametrize("k", [5, 200])

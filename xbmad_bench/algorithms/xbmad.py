@@ -4,6 +4,7 @@ The paper's text has one start per step, from a row. Its numbers need ten, from 
 
 A descent alternates between a long vector a, and the lines b that use it. A line's *margin* is
 what it gains by using a. Most are far below zero, so a line is counted only if a bound allows more.
+A large sparse residual is also kept transposed, where a's few cells can vote on who is counted.
 """
 
 from concurrent.futures import ThreadPoolExecutor
@@ -33,8 +34,11 @@ from xbmad_bench.bits.lanes import (
     xor_line,
 )
 from xbmad_bench.bits.matrix import BitMatrix
+from xbmad_bench.bits.memory import free_memory
+from xbmad_bench.bits.packing import transpose
 from xbmad_bench.bits.products import Factors
 from xbmad_bench.bits.reference import by_reference
+from xbmad_bench.bits.sets import next_bit
 from xbmad_bench.bits.vote import PLANES, majority_like
 from xbmad_bench.bits.words import (
     ZERO,
@@ -42,21 +46,29 @@ from xbmad_bench.bits.words import (
     Ints,
     Places,
     Words,
+    flip_bit,
+    get_bit,
     line_counts,
     list_byte,
+    list_ones,
     never_unroll,
+    words_for,
 )
 
+RESTARTS = 10
 _THREADED_WORDS = 2**17  # on less, handing a step to threads costs more than the step
 _CACHED_WORDS = 2**16
 _MOST_LINES_REMEMBERED = 2048
+_CROSSING_WORDS, _CROSSING_LINES, _CROSSING_STARTS = 2**16, 256, 80  # the least that repay it
+_CROSSING_ONES = 3  # the most in a word
+_NO_LINES = np.zeros((0, WIDE), np.uint64)
 _FEW_VOTERS = 2  # the start wins a vote of one or two
 _UNKNOWN = 2**60  # is taken off each remembered overlap, so that a zero says nothing
 # Rows of `Problem.facts`. A line's growth is the number of ones that steps have ever added to it.
 _ONES, _GROWTH = range(2)
-_CURRENT, _BEST = range(2)  # rows of `Descent.long`
+_CURRENT, _BEST, _ELECTED = range(3)  # rows of `Descent.long`
 # Rows of `Descent.lists`. From `_USERS` on, each start has one for the lines in its b.
-_DUE, _STARTS, _USERS = range(3)
+_DUE, _STARTS, _CELLS, _USERS = range(4)
 # Rows of `Descent.numbers`: the overlap of each line that is due, a mark for each line in b, and
 # for each start the size of b and its gain. From `_MARGINS` on, its margins less a's drift.
 _COMMON, _USING, _VOTERS, _GAINS, _MARGINS = range(5)
@@ -66,6 +78,7 @@ class Problem(NamedTuple):
     """What all threads share. Rows with a value for each line are padded to wide lanes."""
 
     residual: Words
+    crossing: Words  #: the residual transposed, or no lines
     facts: Ints
     #: Of two lines when they were last counted, less their growth until then. It may have one row.
     overlaps: Ints
@@ -83,19 +96,45 @@ class Descent(NamedTuple):
 def _workspace(problem: Problem, restarts: int) -> Descent:
     count, words = problem.residual.shape
     starts, padded = min(restarts, count), problem.facts.shape[1]
-    aligned = wide_lines(2 + -(-PLANES * WIDE // words), words)  # aligning twice would take longer
+    aligned = wide_lines(3 + -(-PLANES * WIDE // words), words)  # aligning twice would take longer
     return Descent(
-        aligned[:2],
+        aligned[:3],
         np.empty((_USERS + starts, padded + WIDE), np.uint32),
         np.zeros((_MARGINS + starts, padded), np.int64),
-        aligned[2:].reshape(-1, WIDE),
+        aligned[3:].reshape(-1, WIDE),
     )
 
 
 @step
-def _count_due(residual: Words, probes: Words, probe: int, due: int, space: Descent) -> None:
-    """The overlap of each line that is due with one other."""
+def _vote(lines: Words, voters: Places, count: int, row: int, space: Descent) -> int:
     never_unroll()
+    return majority_like(broadcast_wide(ZERO), lines, voters, count, space.long, row, space.planes)
+
+
+@step
+def _sift_due(crossing: Words, probes: Words, probe: int, due: int, space: Descent) -> int:
+    """Keep the lines that have at least half of the probe's ones."""
+    never_unroll()
+    listed, cells = space.lists[_DUE], space.lists[_CELLS]
+    for word in range(0, crossing.shape[1], WIDE):
+        store(space.long, _ELECTED, word, ~broadcast_wide(ZERO))  # a tie keeps these
+    _vote(crossing, cells, list_ones(probes, probe, cells, 0), _ELECTED, space)
+    kept = 0
+    for at in range(np.uint64(due)):
+        line = listed[np.uint64(kept)] = listed[at]
+        kept += get_bit(space.long, _ELECTED, int(np.int64(line)))
+    return kept
+
+
+@step
+def _count_due(
+    problem: Problem, probes: Words, probe: int, size: int, due: int, space: Descent
+) -> int:
+    """The overlap of each line that is due with one other, of `size` ones. Fewer may stay due."""
+    never_unroll()
+    residual, crossing = problem.residual, problem.crossing
+    if len(crossing) and 0 < size <= min(len(residual), due * len(crossing) // len(residual)):
+        due = _sift_due(crossing, probes, probe, due, space)
     listed, common = space.lists[_DUE], space.numbers[_COMMON]
     for spare in range(3):
         listed[np.uint64(due + spare)] = listed[0]
@@ -103,6 +142,7 @@ def _count_due(residual: Words, probes: Words, probe: int, due: int, space: Desc
         four = count_common_of_four(residual, listed, at, probes, probe, (0, residual.shape[1]))
         for place, count in enumerate(four):
             common[np.uint64(at + place)] = count
+    return due
 
 
 @step
@@ -111,7 +151,8 @@ def _first_margins(problem: Problem, starts: int, space: Descent) -> None:
     never_unroll()
     residual, facts, overlaps = problem.residual, problem.facts, problem.overlaps
     numbers, listed, remembering = space.numbers, space.lists[_DUE], len(overlaps) > 1
-    tile = max(1, _CACHED_WORDS // residual.shape[1] // WIDE) * WIDE
+    cached = len(residual) if len(problem.crossing) else _CACHED_WORDS // residual.shape[1]
+    tile = (cached // WIDE + 1) * WIDE
     for first in range(0, len(residual), tile):  # all starts visit a tile while it is in cache
         for attempt in range(starts):
             start = int(np.int64(space.lists[_STARTS, attempt]))
@@ -123,7 +164,7 @@ def _first_margins(problem: Problem, starts: int, space: Descent) -> None:
                 most = lesser(most, load_like(sizes, facts, _ONES, line))
                 store(numbers, _MARGINS + attempt, line, most + most - sizes)
                 due = list_byte(listed, due, line, positive(most + most - sizes))
-            _count_due(residual, residual, start, due, space)
+            due = _count_due(problem, residual, start, size, due, space)
             margins, b = numbers[_MARGINS + attempt], space.lists[_USERS + attempt]
             voters = numbers[_VOTERS, attempt] if first else 0
             gain = numbers[_GAINS, attempt] if first else 0
@@ -163,7 +204,7 @@ def _descend(problem: Problem, attempt: int, space: Descent) -> None:
     voters = numbers[_VOTERS, attempt]
     moving = voters > _FEW_VOTERS
     while moving:
-        changed = majority_like(wide, residual, b, voters, space.long, _CURRENT, space.planes)
+        changed = _vote(residual, b, voters, _CURRENT, space)
         if changed == 0:
             break
         drift += changed
@@ -174,7 +215,7 @@ def _descend(problem: Problem, attempt: int, space: Descent) -> None:
             due = list_byte(
                 listed, due, line, positive(lesser(most, ones + ones - broadcast_wide(size - 1)))
             )
-        _count_due(residual, space.long, _CURRENT, due, space)
+        due = _count_due(problem, space.long, _CURRENT, size, due, space)
         using[-1] = mark = using[-1] + 1
         for at in range(np.uint64(voters)):
             using[b[at]] = mark
@@ -231,6 +272,10 @@ def _append_best(
         ones = count_ones(problem.residual, line)
         problem.facts[_GROWTH, line] += (size + ones - problem.facts[_ONES, line]) // 2
         problem.facts[_ONES, line] = ones
+        cell = next_bit(basis, rank, 0) if len(problem.crossing) else -1
+        while cell >= 0:
+            flip_bit(problem.crossing, cell, line)
+            cell = next_bit(basis, rank, cell + 1)
 
 
 @kernel
@@ -272,6 +317,19 @@ def _fit_on_threads(
     return len(basis)
 
 
+def repays_transposing(matrix: BitMatrix, starts: int) -> bool:
+    lines = matrix.lines
+    large = lines.size >= _CROSSING_WORDS and len(lines) >= _CROSSING_LINES
+    return large and starts >= _CROSSING_STARTS and matrix.ones <= _CROSSING_ONES * lines.size
+
+
+def _crossing(matrix: BitMatrix, starts: int) -> Words:
+    lines = matrix.lines
+    if repays_transposing(matrix, starts) and free_memory() > 4 * lines.nbytes:
+        return transpose(lines, matrix.length, wide_lines(matrix.length, words_for(len(lines))))
+    return _NO_LINES
+
+
 def _memory(rows: int, columns: int, k: int) -> float:
     lines = min(rows, columns)
     return rows * columns / 8 + 200 * lines + 8 * min(lines, _MOST_LINES_REMEMBERED) ** 2
@@ -279,7 +337,12 @@ def _memory(rows: int, columns: int, k: int) -> float:
 
 @algorithm(algebra="xor", source=WICKER, packed=True, memory=_memory)
 def xbmad(
-    matrix: BitMatrix, k: int, rng: np.random.Generator, *, restarts: Count = 10, threads: int = 1
+    matrix: BitMatrix,
+    k: int,
+    rng: np.random.Generator,
+    *,
+    restarts: Count = RESTARTS,
+    threads: int = 1,
 ) -> Factors:
     """Appends the best rank-1 descent on the XOR residual, k times."""
     count, words = matrix.lines.shape
@@ -288,9 +351,8 @@ def xbmad(
     basis, usage = np.empty((k, words), np.uint64), np.zeros((k, count), bool)
     padded = (count // WIDE + 1) * WIDE
     remembered = count if count <= min(4 * draws.size, _MOST_LINES_REMEMBERED) else 1
-    problem = Problem(
-        residual, np.zeros((2, padded), np.int64), np.zeros((remembered, padded), np.int64)
-    )
+    facts, overlaps = np.zeros((2, padded), np.int64), np.zeros((remembered, padded), np.int64)
+    problem = Problem(residual, _crossing(matrix, draws.size), facts, overlaps)
     if threads > 1 and residual.size >= _THREADED_WORDS:
         spaces = [_workspace(problem, restarts) for _ in range(min(threads, restarts))]
         rank = _fit_on_threads(problem, draws, basis, usage, spaces)

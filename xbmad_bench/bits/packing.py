@@ -34,9 +34,9 @@ def unpack(lines: Words, length: int) -> Bools:
     return np.unpackbits(lines.view(np.uint8), axis=1, count=length, bitorder="little").view(bool)
 
 
-def transpose(lines: Words, length: int) -> Words:
-    """`length` lines of `len(lines)` cells."""
-    crossed = empty_lines(length, len(lines))
+def transpose(lines: Words, length: int, zeros: Words | None = None) -> Words:
+    """`length` lines of `len(lines)` cells, written into `zeros` if that is given."""
+    crossed = empty_lines(length, len(lines)) if zeros is None else zeros
     _transpose(lines, crossed, np.empty(64, np.uint64))
     return crossed
 

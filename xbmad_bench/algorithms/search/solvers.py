@@ -14,7 +14,7 @@ from xbmad_bench.algorithms.result import Result
 from xbmad_bench.algorithms.search import tuning
 from xbmad_bench.algorithms.search.costs import EVEN, Prices
 from xbmad_bench.algorithms.search.solve import Limits, solve
-from xbmad_bench.algorithms.xbmad import xbmad
+from xbmad_bench.algorithms.xbmad import RESTARTS, repays_transposing, xbmad
 from xbmad_bench.bits.matrix import BitMatrix
 from xbmad_bench.bits.memory import free_memory
 from xbmad_bench.bits.products import Algebra
@@ -80,6 +80,10 @@ def _xbmad_is_affordable(matrix: BitMatrix, k: int, limits: Limits) -> bool:
     if k >= len(matrix.lines):
         return False
     work = k * matrix.lines.size * tuning.XBMAD_WORK
+    if repays_transposing(matrix, RESTARTS * k):
+        work = (
+            k * len(matrix.lines) * tuning.SIFTING_WORK + matrix.lines.size * tuning.CROSSING_WORK
+        )
     if limits.effort is None and limits.time is None:
         sparse = matrix.ones <= tuning.EDGES_PER_WORD * matrix.lines.size
         return work <= tuning.MOST_XBMAD_WORK or not sparse

@@ -93,7 +93,8 @@ SWEEPS_AHEAD = 300
 SPARSE_ALONE, STUCK_SPARSE_SHARE = 5 * 10**9, 0.5  # on a sparse problem: its work, then its share
 DENSE_SWEEP = 5 * 10**6  # beyond this, the dense walk neither joins it nor tidies its result
 XBMAD_WORK = 0.6  # per factor and word
-MOST_XBMAD_WORK, XBMAD_SHARE = 2.5 * 10**9, 0.25  # by default if sparse, and of a given budget
+SIFTING_WORK, CROSSING_WORK = 30, 20  # with its transpose: per factor and line, and per word
+MOST_XBMAD_WORK, XBMAD_SHARE = 1.5 * 10**9, 0.25  # by default if sparse, and of a given budget
 
 # Turns of the sparse walk
 FIRST_SPARSE_WORK, SLICE_WORK = 10**6, 60  # and per edge
