@@ -15,8 +15,8 @@ from xbmad_bench.algorithms.search import starts
 from xbmad_bench.algorithms.search.budget import Budget
 from xbmad_bench.algorithms.search.dense import moves
 from xbmad_bench.algorithms.search.dense.choices import pliant_line
-from xbmad_bench.algorithms.search.dense.descent import KEEP, vote
-from xbmad_bench.algorithms.search.dense.detours import by_higher_rank
+from xbmad_bench.algorithms.search.dense.descent import DARE, KEEP, vote
+from xbmad_bench.algorithms.search.dense.detours import by_higher_rank, by_melting
 from xbmad_bench.algorithms.search.dense.rebase import light_sum
 from xbmad_bench.algorithms.search.dense.recode import recode_cell
 from xbmad_bench.algorithms.search.dense.state import BASIS, MEMBERS, settle
@@ -71,6 +71,30 @@ def test_a_walk_keeps_its_books(xor, gaps, shape, prices):
     assert best.cost <= state.tally["cost"][0] == costs.sum()
     assert best.cost == dense.costs(*unpacked(problem, best)).sum()
     assert len(best.basis) <= 5
+
+
+@both_algebras
+@with_and_without_gaps
+@any_prices
+def test_melting_returns_at_rank_k_with_its_true_cost(xor, gaps, prices):
+    problem = reduce(random_matrix((150, 14), gaps, repeats=7), prices).problem
+    walker = loaded_walker(problem, xor, 4)
+    walker.walk(4, 5)
+    melted = by_melting(walker, walker.best(), random_solution(problem, 2), 4, 10**5, 1.0)
+    assert melted.cost == Dense(problem, xor).costs(*unpacked(problem, melted)).sum()
+    assert len(melted.basis) <= 4
+
+
+@pytest.mark.parametrize("loss", [1, 2, 3])
+def test_a_daring_vote_follows_metropolis(loss):
+    cells = np.ones((20_000, loss), bool)
+    walker = loaded_walker(unreduced(BitMatrix.from_dense(cells)), False, 1)
+    walker.load(Solution(0, pack(cells.T[:1]), pack(cells[:1])))
+    settle(walker.state, False)
+    walker.state.tally["daring"] = 0.375
+    vote(walker.state, 0, 0, DARE)
+    flipped = 1 - factors_of(walker.state)[0][0, : len(cells)].mean()
+    assert flipped == pytest.approx(0.375**loss, rel=0.15)
 
 
 @both_algebras

@@ -58,6 +58,18 @@ REFINE_PARENTS, REFINE_BIAS = 4, 4
 REFINE_MOVES_CHANCE = 0.7
 COOLER, COLD = 0.4, 0.5  # the ratio from one heat to the next, and where it ends
 
+# Melting
+MELTABLE_COST, MELT_AFTER = 1000, 7 * 10**8  # the least cost per factor, and work done
+FIRST_MELT_SHARE, MELT_SHARES, MELT_REWARD = 0.25, (0.02, 0.97), 3
+MELT_PENALTIES = {True: 0.97, False: 0.5}  # by whether its share has risen
+SAME_BASIN = 0.01  # times the cost per factor
+MELT_BIAS, MELT_STEPS, MOST_MELTED_SPARES = 2, 4, 3
+MELT_WORK_EXPONENTS, MELT_WORK = (7.9, 8.5), 2  # of a turn; per factor and word of a sweep
+MELT_STRENGTHS, LAST_MELT = (0.7, 1.3), 0.7
+SETTLE_CHANCE, SETTLING_STRENGTH = 0.15, 0.5  # for a gentler melt of a new best
+MELT_CELL_HEAT = 1.1
+MELT_LINE_COOLING, MELT_CELL_COOLING = 0.35, 0.45  # the last heat over the first
+
 # Moves of the dense walk
 SPARE_SLOTS = 2  # the factors that a move may hold beyond the rank
 REWARD = 8  # times the work of a decoding move that gained: it usually can again

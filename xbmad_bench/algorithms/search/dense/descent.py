@@ -1,4 +1,4 @@
-"""Steps that never raise the cost: the best basis for given members, and the other way round."""
+"""The steps of a descent: the best basis for given members, and the other way round."""
 
 import numpy as np
 
@@ -7,6 +7,7 @@ from xbmad_bench.algorithms.search.costs import counted_cells, toggled_cost
 from xbmad_bench.algorithms.search.dense.state import (
     BASIS,
     CHANGE,
+    FREE_VOTES,
     MEMBERS,
     MOVED,
     REAL,
@@ -24,10 +25,27 @@ from xbmad_bench.bits.tally import coin, random_word
 from xbmad_bench.bits.vote import full_add
 from xbmad_bench.bits.words import LANE, ONE, ZERO, flip_bit, get_bit, lowest_bit
 
-# What a tie does to a cell of a basis, or to a member.
-KEEP, SHAKE, FILL, CLEAR, FLIP, ANY_TIES = range(6)
+# What a tie does to a cell of a basis, or to a member. DARE is FLIP, with votes from nobody.
+KEEP, SHAKE, FILL, CLEAR, FLIP, DARE, ANY_TIES = range(7)
 #: ANY_TIES stands for a random one of so many of the first.
 RANDOM_TIES = 4
+_ODDS_DIGITS = 5
+
+
+@step
+def _add_free_votes(s: State) -> int:
+    """Put votes in `carries`, so that a cell has d of them with the chance `daring` ** d."""
+    odds, lucky = int(s.tally[0]["daring"] * 2**_ODDS_DIGITS), ~ZERO
+    for count in range(FREE_VOTES):
+        cells = ZERO
+        for digit in range(_ODDS_DIGITS):
+            word = random_word(s.tally)
+            cells = cells | word if (odds >> digit) & 1 else cells & word
+        lucky &= cells
+        if not lucky:
+            return count
+        store(s.carries, count, 0, broadcast(lucky))
+    return FREE_VOTES
 
 
 @step
@@ -55,12 +73,12 @@ def poll(s: State, slot: int, partner: int, ties: int) -> bool:
     if not voters:
         ties = CLEAR if partner == slot else KEEP
     plain, uneven, swap = tally["plain"], tally["uneven"], partner != slot and not tally["xor"]
-    noise = broadcast(random_word(s.tally) if ties == SHAKE else ~ZERO if ties == FLIP else ZERO)
+    noise = broadcast(random_word(s.tally) if ties == SHAKE else ~ZERO if ties >= FLIP else ZERO)
     changed = broadcast(ZERO)
     for word in range(0, planes.shape[1], LANE):
         cells = load(planes, BASIS + slot, word)
         wins = cells if ties == CLEAR else ~cells if ties == FILL else noise
-        count = digit = 0
+        count, digit = _add_free_votes(s) if ties == DARE else 0, 0
         while half >> digit or count:
             ones, carried = broadcast(ZERO), 0
             if count & 1:

@@ -38,6 +38,24 @@ def by_higher_rank(
     return _through_ranks(walker, start, k + spare, [*legs, (k, 2 * steps)], heat)
 
 
+def by_melting(
+    walker: Walker, start: Solution, donor: Solution, k: int, work: int, strength: float
+) -> Solution | None:
+    """As `by_higher_rank`, but single bits are annealed at each rank on the way down."""
+    spare = int(walker.rng.integers(1, tuning.MOST_MELTED_SPARES + 1))
+    wide = Walker(walker.problem, walker.xor, k + spare, walker.rng, walker.budget)
+    wide.load(start)
+    wide.walk(k + spare, tuning.MELT_STEPS * spare + 2, donor=donor)
+    for rank in range(k + spare, k, -1):
+        grown = wide.best()
+        if not (melted := grown and wide.melted(grown, rank, work // (2 * spare), strength)):
+            return None
+        wide.load(melted)
+        wide.walk(rank - 1, tuning.MELT_STEPS, opening=moves.shrink)
+    shrunk = wide.best()
+    return shrunk and wide.melted(shrunk, k, work // 2, tuning.LAST_MELT * strength)
+
+
 def _through_ranks(
     walker: Walker, start: Solution, room: int, legs: Iterable[tuple[int, int]], heat: float = 0
 ) -> Solution | None:

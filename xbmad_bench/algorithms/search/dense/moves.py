@@ -28,6 +28,7 @@ from xbmad_bench.algorithms.search.dense.descent import (
     vote,
 )
 from xbmad_bench.algorithms.search.dense.edits import add_factors, drop_factor, finish, rescue
+from xbmad_bench.algorithms.search.dense.melting import melt
 from xbmad_bench.algorithms.search.dense.rebase import BOTH_AREAS, light_sum, lighten, mix, pivot
 from xbmad_bench.algorithms.search.dense.recode import recode_cell
 from xbmad_bench.algorithms.search.dense.state import STALE_FACTORS, TOUCHED, State, halted, toggle
@@ -222,6 +223,7 @@ MOVES: dict[MoveFunction, Move] = {
     extend: Move(),
     shrink: Move(),
     restate: Move(),
+    melt: Move(),
     stay: Move(ties=KEEP),
     tidy: Move(ties=CLEAR),
 }

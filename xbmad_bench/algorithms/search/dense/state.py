@@ -41,6 +41,7 @@ from xbmad_bench.bits.words import (
 REAL, CHANGE, BASIS = range(NOTHING + 1, NOTHING + 4)
 # The fixed rows of `State.sets`, after those of a tabu search. Its members are row MEMBERS + l.
 STALE_LINES, STALE_FACTORS, MOVED, TOUCHED, MEMBERS = range(TABU_ROWS, TABU_ROWS + 5)
+FREE_VOTES = 6  # the most that `carries` has room for, beside those of the lines
 # Further blocks of a row per factor. The tally holds the first row of each, under these names.
 _PLANE_BLOCKS = ("saved_basis", "best_basis", "donor_basis", "basis_sums")
 _SET_BLOCKS = ("saved_members", "best_members", "donor_members", "member_sums", "terms")
@@ -54,8 +55,10 @@ _LINE = record("ones wrong free sole known uses weight votes errors cost drift v
 _FACTOR = record("size span drift worth listed tabu")
 # `one` and `zero` are the prices. `plain` is XOR with even ones and every cell known, which needs
 # no masks. `rank`, `limit` and `ties` are for the move under way; the donor has `gifts` factors.
-_NOTES = "xor one zero uneven plain cost lanes until rank limit ties gifts"
-_TALLY = record(" ".join([_NOTES, *_PLANE_BLOCKS, *_SET_BLOCKS]), **TALLY)
+# The last three are for `melt`.
+_NOTES = "xor one zero uneven plain cost lanes until rank limit ties gifts sweeps"
+_HEATS = {"line_heat": np.float64, "daring": np.float64}
+_TALLY = record(" ".join([_NOTES, *_PLANE_BLOCKS, *_SET_BLOCKS]), **_HEATS, **TALLY)
 
 
 class State(NamedTuple):
@@ -118,7 +121,7 @@ def new_state(problem: Problem, xor: bool, slots: int, stop: Bools) -> State:
         np.zeros(slots, _FACTOR),
         tally,
         np.zeros((count, slots), np.int64),
-        np.zeros((2 * count + slots, LANE), np.uint64),
+        np.zeros((2 * count + slots + FREE_VOTES, LANE), np.uint64),
         stop,
     )
 

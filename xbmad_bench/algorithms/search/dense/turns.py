@@ -35,10 +35,12 @@ class DenseTurns:
         self._start_costs: dict[int, int] = {}
         self._costs_walked_from: set[int] = set()
         self._starts = self._turns = 0
+        self._settled: Solution | None = None
         self._step_work = 1.0
+        self._melt_share = tuning.FIRST_MELT_SHARE
         self._wanderer: Solution | None = None
         self._work = dict.fromkeys(
-            [self._try_start, self._wander, self._refine, self._anneal_one], 0
+            [self._try_start, self._melt, self._wander, self._refine, self._anneal_one], 0
         )
         # The last cost that was real progress, and the work done by then.
         self._milestone = NO_LIMIT, 0
@@ -54,6 +56,7 @@ class DenseTurns:
         self._stalled = 1 - self._milestone[1] / max(work, 1)
         untried = len(self._start_costs) < len(self._kinds)
         shares = {
+            self._melt: self._melt_share * self._meltable(),
             self._try_start: 2 if untried else tuning.START_SHARE,
             self._wander: tuning.WANDER_SHARE * self._depth(),
             self._refine: tuning.REFINE_SHARE * self._depth() * self._stalled,
@@ -72,6 +75,11 @@ class DenseTurns:
         if self.problem.large or not self._costs_walked_from:
             return 0
         return self.pool.depth(self.k, self.problem.prices)
+
+    def _meltable(self) -> bool:
+        least = tuning.MELTABLE_COST * min(self.problem.prices) * self.k
+        ripe = self.budget.work > tuning.MELT_AFTER and not self.problem.large
+        return ripe and self.pool.best.cost > least
 
     def _next_start(self, loyalty: float) -> tuple[int, Solution]:
         """Each kind in turn, but once all are tried, with this chance the kind that did best."""
@@ -111,6 +119,30 @@ class DenseTurns:
         reached = detours.by_higher_rank(self.walker, start, self.k, steps, heat) or start
         near = reached.cost < self.pool.best.cost * (1 + tuning.NEAR / self.k)
         self._wanderer = self._walk(reached, steps, tuning.COOLER * heat) if near else reached
+
+    def _melt(self) -> None:
+        """Melt a member of the pool. The share of this turn follows its success."""
+        rng, pool, walker, k = self.rng, self.pool.members, self.walker, self.k
+        parent, best = pool[int(len(pool) * rng.random() ** tuning.MELT_BIAS)], self.pool.best
+        work = int(10 ** rng.uniform(*tuning.MELT_WORK_EXPONENTS))
+        settling = self._settled is not best and rng.random() < tuning.SETTLE_CHANCE
+        if settling:
+            parent, melted = best, walker.melted(best, k, 2 * work, tuning.SETTLING_STRENGTH)
+        else:
+            donor, strength = pool[rng.integers(len(pool))], rng.uniform(*tuning.MELT_STRENGTHS)
+            melted = detours.by_melting(walker, parent, donor, k, work, strength)
+        if melted is None:
+            return
+        walker.load(melted)
+        walker.walk(k, tuning.MELT_STEPS * tuning.EXTRA_FACTORS)
+        # A child of nearly the same cost is in the same basin, of which the pool needs only one.
+        if not 0 <= walker.least - parent.cost < tuning.SAME_BASIN * parent.cost / k:
+            self._offer(parent if walker.least < parent.cost else melted)
+        if settling:
+            self._settled = self.pool.best
+        penalty = tuning.MELT_PENALTIES[self._melt_share > tuning.FIRST_MELT_SHARE]
+        self._melt_share *= tuning.MELT_REWARD if walker.least < best.cost else penalty
+        self._melt_share = float(np.clip(self._melt_share, *tuning.MELT_SHARES))
 
     def _refine(self) -> None:
         """Cool one of the best by equal ratios, as a basin holds smaller ones at every scale."""

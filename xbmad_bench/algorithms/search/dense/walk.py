@@ -1,5 +1,7 @@
 """Simulated annealing over polished factorizations."""
 
+import math
+
 import numpy as np
 
 from xbmad_bench.algorithms.search import tuning
@@ -7,6 +9,7 @@ from xbmad_bench.algorithms.search.budget import Budget
 from xbmad_bench.algorithms.search.dense import moves
 from xbmad_bench.algorithms.search.dense.choices import random_factor, rank_of
 from xbmad_bench.algorithms.search.dense.descent import ANY_TIES, RANDOM_TIES
+from xbmad_bench.algorithms.search.dense.melting import melt
 from xbmad_bench.algorithms.search.dense.rebase import BOTH_AREAS, lighten
 from xbmad_bench.algorithms.search.dense.state import (
     BASIS,
@@ -100,6 +103,16 @@ class Walker:
             tally["gifts"] = len(donor.basis)
         _walk(self.state, self._plan, table)
         budget.spend(tally["work"][0] - budget.work + tuning.CALL_WORK)
+
+    def melted(self, start: Solution, rank: int, work: int, strength: float) -> Solution | None:
+        """After annealing its single bits for about this much work. None if that was cut short."""
+        problem, tally, price = self.problem, self.state.tally, min(self.problem.prices)
+        tally["sweeps"] = work // (tuning.MELT_WORK * rank * problem.lines.size) + 1
+        tally["line_heat"] = strength * math.sqrt(price * start.cost / problem.weights.sum())
+        tally["daring"] = math.exp(-1 / (strength * price * tuning.MELT_CELL_HEAT))
+        self.load(start)
+        self.walk(rank, 1, opening=melt)
+        return None if self.budget.spent else self.best()
 
     @property
     def found(self) -> int:
