@@ -51,9 +51,25 @@ def cpu_has(feature: str) -> bool:
     return f"+{feature}" in (get_host_cpu_features() if features is None else features).split(",")
 
 
+class _KernelLibrary(JITCodeLibrary):  # type: ignore[misc]
+    """Keeps its steps to itself.
+
+    numba tells closures apart by a count within the process. So of two kernels that were cached
+    by different processes, one could call the other's step of the same name.
+    """
+
+    def _optimize_final_module(self) -> None:
+        super()._optimize_final_module()
+        for function in self._final_module.functions:
+            if function.linkage.name == "linkonce_odr":
+                function.linkage = "internal"
+
+
 class _KernelCompiler(Compiler):  # type: ignore[misc]
     def compile_extra(self, function: Callable[..., Any]) -> Any:
         """Collects garbage rarely: at Python's own rate, that takes a tenth of the compile time."""
+        self.state.library = _KernelLibrary(self.state.targetctx.codegen(), function.__qualname__)
+        self.state.library.enable_object_caching()
         thresholds = gc.get_threshold()
         gc.set_threshold(100_000)
         try:
