@@ -43,7 +43,7 @@ def as_labelled(data: Any) -> LabelledMatrix:
     if isinstance(data, str | PathLike):
         raise InputError(
             f"Expected a matrix, not the name {str(data)!r}. "
-            "Read a file with read_matrix, or one of the paper's data sets with load_dataset."
+            "Read a file with read_matrix, or a public data set with load_dataset."
         )
     # By their attributes, so that none of their libraries has to be imported.
     if hasattr(data, "iat") and data.ndim == 2:
