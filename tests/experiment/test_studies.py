@@ -93,6 +93,20 @@ def test_budgets_are_given_or_spent_on_restarts_and_a_time_at_the_timeout_is_kep
     assert fits.loc[("lucky", 0.1), "errors"] < fits.loc[("lucky", 0), "errors"]
 
 
+def test_packing_is_paid_for_out_of_a_packed_algorithms_time(tmp_path):
+    body = """
+    from xbmad_bench import Result
+
+    @algorithm(algebra="or", packed=True)
+    def told(T, k, rng, *, time: float = 10.0):
+        return Result(*guess(T, k, rng), effort=int(time * 10**9))
+    """
+    work = {"datasets": "zoo", "ranks": 2, "seeds": 1, "jobs": 1, "out": tmp_path}
+    assert run(plugin=plugin(tmp_path, body), algorithms="told", **work).exit_code == 0
+    (fit,) = load_results(tmp_path).fits.itertuples()
+    assert 10 - fit.seconds - 1e-6 <= fit.effort / 10**9 < 10
+
+
 @pytest.mark.parametrize(
     ("durations", "errors", "best", "attempts"),
     [

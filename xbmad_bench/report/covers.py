@@ -52,7 +52,7 @@ def covers(summary: Summary, records: pd.DataFrame, for_print: bool = False) -> 
     ratios = [1, *(best["best"] / best["record"]).dropna()]
     low, high = min(ratios) / 1.05, max(ratios) * 1.05
     ax.set_xlim(low, high)
-    ax.xaxis.set_major_locator(LogLocator(2) if high > 3 * low else MaxNLocator(6, steps=[1, 2, 5]))
+    ax.xaxis.set_major_locator(LogLocator(2) if high > 8 * low else MaxNLocator(6, steps=[1, 2, 5]))
     ax.xaxis.set_minor_locator(NullLocator())
     ax.xaxis.set_major_formatter("{x:g}")
     ax.set_xlabel("Factors / record", fontsize=font)

@@ -158,6 +158,8 @@ class Worker:
             results = self._restarted(method, options, matrix, tasks[0], chunk.budget)
         else:
             timed = {**options, "time": chunk.budget} if chunk.budget else options
+            if method.packed and isinstance(time := timed.get("time"), float):  # less the copying
+                timed = {**timed, "time": max(time - self._clock.seconds, time / 2)}
             results = method.fit(matrix, ranks, seed, timed, threads=1)
         for task in tasks:
             with self._clock:
