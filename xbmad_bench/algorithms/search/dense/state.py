@@ -55,7 +55,7 @@ _LINE = record("ones wrong free sole known uses weight votes errors cost drift v
 _FACTOR = record("size span drift worth listed tabu")
 # `one` and `zero` are the prices. `plain` is XOR with even ones and every cell known, which needs
 # no masks. `rank`, `limit` and `ties` are for the move under way; the donor has `gifts` factors.
-# The last three are for `melt`.
+# `sweeps` and the heats are for `melt`.
 _NOTES = "xor one zero uneven plain cost lanes until rank limit ties gifts sweeps"
 _HEATS = {"line_heat": np.float64, "daring": np.float64}
 _TALLY = record(" ".join([_NOTES, *_PLANE_BLOCKS, *_SET_BLOCKS]), **_HEATS, **TALLY)

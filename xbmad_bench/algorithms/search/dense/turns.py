@@ -123,7 +123,7 @@ class DenseTurns:
     def _melt(self) -> None:
         """Melt a member of the pool. The share of this turn follows its success."""
         rng, pool, walker, k = self.rng, self.pool.members, self.walker, self.k
-        parent, best = pool[int(len(pool) * rng.random() ** tuning.MELT_BIAS)], self.pool.best
+        parent, best = self._pick(pool, tuning.MELT_BIAS), self.pool.best
         work = int(10 ** rng.uniform(*tuning.MELT_WORK_EXPONENTS))
         settling = self._settled is not best and rng.random() < tuning.SETTLE_CHANCE
         if settling:
@@ -147,7 +147,7 @@ class DenseTurns:
     def _refine(self) -> None:
         """Cool one of the best by equal ratios, as a basin holds smaller ones at every scale."""
         pool, walker = self.pool.members[: tuning.REFINE_PARENTS], self.walker
-        best = pool[int(len(pool) * self.rng.random() ** tuning.REFINE_BIAS)]
+        best = self._pick(pool, tuning.REFINE_BIAS)
         heat, steps = self._heat(tuning.REFINE_EXPONENTS), self._steps(tuning.REFINE_STEPS)
         refining, cooling = self.rng.random() < tuning.REFINE_MOVES_CHANCE, 1 - tuning.COOLER
         walker.load(best)
@@ -181,11 +181,15 @@ class DenseTurns:
         """Walk from a member of the pool, most likely a good one, and early on the best."""
         pool, rng = self.pool.members, self.rng
         bias = tuning.PARENT_BIAS + tuning.EARLY_PARENT_BIAS / self._turns
-        parent, donor = pool[int(len(pool) * rng.random() ** bias)], pool[rng.integers(len(pool))]
+        parent, donor = self._pick(pool, bias), pool[rng.integers(len(pool))]
         stale = parent.cost in self._costs_walked_from and not self.problem.large
         self._costs_walked_from.add(parent.cost)
         # Full heat has failed on a stale parent, and may only have melted it.
         self._anneal(parent, donor, 10 ** -rng.random() if stale else 1)
+
+    def _pick(self, members: list[Solution], bias: float) -> Solution:
+        """A random one. The higher the bias, the more likely one of the first."""
+        return members[int(len(members) * self.rng.random() ** bias)]
 
     def _steps(self, per_factor: float) -> int:
         """As many as that, unless they would outweigh all the work so far."""
